@@ -1,0 +1,54 @@
+"""What a failed call raises."""
+
+import grpc
+
+
+class LexpactError(Exception):
+    """`code` is the gRPC status. `reason` is a name such as "BAD_IMAGE", or None if gRPC failed."""
+
+    def __init__(
+        self,
+        message: str,
+        code: grpc.StatusCode = grpc.StatusCode.UNKNOWN,
+        reason: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.reason = reason
+
+
+class InvalidArgumentError(LexpactError):
+    """The call's input is wrong. Sending it again won't help."""
+
+
+class NotFoundError(LexpactError):
+    """The session has no such trial."""
+
+
+class FailedPreconditionError(LexpactError):
+    """The trial has expired, or the call conflicts with an earlier one."""
+
+
+class UnavailableError(LexpactError):
+    """The server or its store can't be reached. Retry with the same request id."""
+
+
+class DeadlineExceededError(LexpactError):
+    """No reply came in time, though the call may have counted. Retry with the same request id."""
+
+
+_BY_CODE = {
+    grpc.StatusCode.INVALID_ARGUMENT: InvalidArgumentError,
+    grpc.StatusCode.NOT_FOUND: NotFoundError,
+    grpc.StatusCode.FAILED_PRECONDITION: FailedPreconditionError,
+    grpc.StatusCode.ALREADY_EXISTS: FailedPreconditionError,
+    grpc.StatusCode.UNAVAILABLE: UnavailableError,
+    grpc.StatusCode.DEADLINE_EXCEEDED: DeadlineExceededError,
+}
+
+
+def from_rpc_error(error: grpc.RpcError) -> LexpactError:
+    reason = dict(error.trailing_metadata() or ()).get("lexpact-error-reason")
+    return _BY_CODE.get(error.code(), LexpactError)(
+        error.details(), error.code(), reason and reason.removeprefix("ERROR_REASON_")
+    )

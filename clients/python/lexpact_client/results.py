@@ -1,0 +1,94 @@
+"""What the calls return. Timings are in milliseconds, under the proto's field names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from enum import Enum
+from typing import Any
+
+from lexpact_client.v1 import lexpact_pb2 as pb
+
+
+class Outcome(str, Enum):
+    MATCH = "MATCH"
+    UNSURE = "UNSURE"
+    NO_MATCH = "NO_MATCH"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Heard:
+    outcome: Outcome
+    choice: str | None  # set only on MATCH
+    probabilities: dict[str, float]  # given that the meant object is in view
+    trial_id: str | None  # None with record=False
+    expires_at: datetime | None
+    timings: dict[str, float]
+
+    @classmethod
+    def from_message(cls, reply: pb.ListenResponse) -> Heard:
+        return cls(
+            Outcome(pb.Outcome.Name(reply.outcome).removeprefix("OUTCOME_")),
+            reply.choice or None,
+            {candidate.id: candidate.probability for candidate in reply.candidates},
+            **_trial(reply),
+        )
+
+
+@dataclass(frozen=True)
+class Said:
+    utterance: str
+    alternatives: list[str]  # the next best, best first
+    trial_id: str | None  # None with record=False
+    expires_at: datetime | None
+    timings: dict[str, float]
+
+    @classmethod
+    def from_message(cls, reply: pb.SpeakResponse) -> Said:
+        return cls(reply.utterance, list(reply.alternatives), **_trial(reply))
+
+
+@dataclass(frozen=True)
+class Receipt:
+    event_number: int  # where the trial's latest feedback stands in the session's log
+    timings: dict[str, float]
+
+    @classmethod
+    def from_message(cls, reply: pb.FeedbackResponse) -> Receipt:
+        return cls(reply.event_number, _fields(reply.timings))
+
+
+@dataclass(frozen=True)
+class Info:
+    version: str
+    preset: str
+    priors: dict[str, str]  # kind of object -> SHA-256
+    encoders: dict[str, str]  # kind of object -> name and revision
+    device: str
+    providers: list[str]
+    limits: dict[str, float]
+
+    @classmethod
+    def from_message(cls, reply: pb.InfoResponse) -> Info:
+        return cls(
+            reply.version,
+            reply.preset,
+            {prior.kind: prior.sha256 for prior in reply.priors},
+            {prior.kind: prior.encoder for prior in reply.priors},
+            reply.device,
+            list(reply.providers),
+            _fields(reply.limits),
+        )
+
+
+def _trial(reply: pb.ListenResponse | pb.SpeakResponse) -> dict[str, Any]:
+    expires_at = reply.expire_time.ToDatetime(timezone.utc) if reply.trial_id else None
+    timings = _fields(reply.timings)
+    return {"trial_id": reply.trial_id or None, "expires_at": expires_at, "timings": timings}
+
+
+def _fields(message: Any) -> dict[str, float]:
+    return {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}

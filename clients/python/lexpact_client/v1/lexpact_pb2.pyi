@@ -1,0 +1,223 @@
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+ERROR_REASON_BAD_IMAGE: ErrorReason
+ERROR_REASON_CONTRADICTORY_FEEDBACK: ErrorReason
+ERROR_REASON_DUPLICATE_OBJECT: ErrorReason
+ERROR_REASON_EMPTY_TEXT: ErrorReason
+ERROR_REASON_INVALID_FIELD: ErrorReason
+ERROR_REASON_LIMIT_EXCEEDED: ErrorReason
+ERROR_REASON_MIXED_KINDS: ErrorReason
+ERROR_REASON_OBJECT_NOT_IN_CONTEXT: ErrorReason
+ERROR_REASON_REQUEST_ID_REUSED: ErrorReason
+ERROR_REASON_STORE_UNAVAILABLE: ErrorReason
+ERROR_REASON_TRIAL_EXPIRED: ErrorReason
+ERROR_REASON_TRIAL_NOT_FOUND: ErrorReason
+ERROR_REASON_UNSPECIFIED: ErrorReason
+OUTCOME_MATCH: Outcome
+OUTCOME_NO_MATCH: Outcome
+OUTCOME_UNSPECIFIED: Outcome
+OUTCOME_UNSURE: Outcome
+
+class Candidate(_message.Message):
+    __slots__ = ["id", "probability"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    probability: float
+    def __init__(self, id: _Optional[str] = ..., probability: _Optional[float] = ...) -> None: ...
+
+class Color(_message.Message):
+    __slots__ = ["hue", "lightness", "saturation"]
+    HUE_FIELD_NUMBER: _ClassVar[int]
+    LIGHTNESS_FIELD_NUMBER: _ClassVar[int]
+    SATURATION_FIELD_NUMBER: _ClassVar[int]
+    hue: float
+    lightness: float
+    saturation: float
+    def __init__(self, hue: _Optional[float] = ..., saturation: _Optional[float] = ..., lightness: _Optional[float] = ...) -> None: ...
+
+class FeedbackRequest(_message.Message):
+    __slots__ = ["none_of_them", "not_these", "object_id", "replace", "request_id", "session_id", "trial_id", "utterance"]
+    NONE_OF_THEM_FIELD_NUMBER: _ClassVar[int]
+    NOT_THESE_FIELD_NUMBER: _ClassVar[int]
+    OBJECT_ID_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
+    UTTERANCE_FIELD_NUMBER: _ClassVar[int]
+    none_of_them: NoneOfThem
+    not_these: ObjectIds
+    object_id: str
+    replace: bool
+    request_id: str
+    session_id: str
+    trial_id: str
+    utterance: str
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., trial_id: _Optional[str] = ..., object_id: _Optional[str] = ..., not_these: _Optional[_Union[ObjectIds, _Mapping]] = ..., none_of_them: _Optional[_Union[NoneOfThem, _Mapping]] = ..., utterance: _Optional[str] = ..., replace: bool = ...) -> None: ...
+
+class FeedbackResponse(_message.Message):
+    __slots__ = ["event_number", "timings"]
+    EVENT_NUMBER_FIELD_NUMBER: _ClassVar[int]
+    TIMINGS_FIELD_NUMBER: _ClassVar[int]
+    event_number: int
+    timings: Timings
+    def __init__(self, event_number: _Optional[int] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ...) -> None: ...
+
+class InfoRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class InfoResponse(_message.Message):
+    __slots__ = ["device", "limits", "preset", "priors", "providers", "version"]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
+    LIMITS_FIELD_NUMBER: _ClassVar[int]
+    PRESET_FIELD_NUMBER: _ClassVar[int]
+    PRIORS_FIELD_NUMBER: _ClassVar[int]
+    PROVIDERS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    device: str
+    limits: Limits
+    preset: str
+    priors: _containers.RepeatedCompositeFieldContainer[Prior]
+    providers: _containers.RepeatedScalarFieldContainer[str]
+    version: str
+    def __init__(self, version: _Optional[str] = ..., preset: _Optional[str] = ..., priors: _Optional[_Iterable[_Union[Prior, _Mapping]]] = ..., device: _Optional[str] = ..., providers: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ...) -> None: ...
+
+class Limits(_message.Message):
+    __slots__ = ["max_alternatives", "max_id_chars", "max_image_pixels", "max_message_bytes", "max_objects", "max_text_chars", "trial_ttl_seconds"]
+    MAX_ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    MAX_ID_CHARS_FIELD_NUMBER: _ClassVar[int]
+    MAX_IMAGE_PIXELS_FIELD_NUMBER: _ClassVar[int]
+    MAX_MESSAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    MAX_OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    MAX_TEXT_CHARS_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_TTL_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    max_alternatives: int
+    max_id_chars: int
+    max_image_pixels: int
+    max_message_bytes: int
+    max_objects: int
+    max_text_chars: int
+    trial_ttl_seconds: float
+    def __init__(self, max_objects: _Optional[int] = ..., max_text_chars: _Optional[int] = ..., max_id_chars: _Optional[int] = ..., max_image_pixels: _Optional[int] = ..., max_message_bytes: _Optional[int] = ..., max_alternatives: _Optional[int] = ..., trial_ttl_seconds: _Optional[float] = ...) -> None: ...
+
+class ListenRequest(_message.Message):
+    __slots__ = ["objects", "record", "request_id", "session_id", "utterance"]
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    UTTERANCE_FIELD_NUMBER: _ClassVar[int]
+    objects: _containers.RepeatedCompositeFieldContainer[Object]
+    record: bool
+    request_id: str
+    session_id: str
+    utterance: str
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., utterance: _Optional[str] = ..., record: bool = ...) -> None: ...
+
+class ListenResponse(_message.Message):
+    __slots__ = ["candidates", "choice", "expire_time", "outcome", "timings", "trial_id"]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    CHOICE_FIELD_NUMBER: _ClassVar[int]
+    EXPIRE_TIME_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    TIMINGS_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
+    candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
+    choice: str
+    expire_time: _timestamp_pb2.Timestamp
+    outcome: Outcome
+    timings: Timings
+    trial_id: str
+    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., choice: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ...) -> None: ...
+
+class NoneOfThem(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class Object(_message.Message):
+    __slots__ = ["color", "id", "image", "key"]
+    COLOR_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    color: Color
+    id: str
+    image: bytes
+    key: str
+    def __init__(self, id: _Optional[str] = ..., image: _Optional[bytes] = ..., color: _Optional[_Union[Color, _Mapping]] = ..., key: _Optional[str] = ...) -> None: ...
+
+class ObjectIds(_message.Message):
+    __slots__ = ["ids"]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Prior(_message.Message):
+    __slots__ = ["encoder", "kind", "sha256"]
+    ENCODER_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    SHA256_FIELD_NUMBER: _ClassVar[int]
+    encoder: str
+    kind: str
+    sha256: str
+    def __init__(self, kind: _Optional[str] = ..., sha256: _Optional[str] = ..., encoder: _Optional[str] = ...) -> None: ...
+
+class SpeakRequest(_message.Message):
+    __slots__ = ["alternatives", "objects", "record", "request_id", "session_id", "target_id"]
+    ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    TARGET_ID_FIELD_NUMBER: _ClassVar[int]
+    alternatives: int
+    objects: _containers.RepeatedCompositeFieldContainer[Object]
+    record: bool
+    request_id: str
+    session_id: str
+    target_id: str
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., target_id: _Optional[str] = ..., alternatives: _Optional[int] = ..., record: bool = ...) -> None: ...
+
+class SpeakResponse(_message.Message):
+    __slots__ = ["alternatives", "expire_time", "timings", "trial_id", "utterance"]
+    ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    EXPIRE_TIME_FIELD_NUMBER: _ClassVar[int]
+    TIMINGS_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
+    UTTERANCE_FIELD_NUMBER: _ClassVar[int]
+    alternatives: _containers.RepeatedScalarFieldContainer[str]
+    expire_time: _timestamp_pb2.Timestamp
+    timings: Timings
+    trial_id: str
+    utterance: str
+    def __init__(self, utterance: _Optional[str] = ..., alternatives: _Optional[_Iterable[str]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ...) -> None: ...
+
+class Timings(_message.Message):
+    __slots__ = ["catch_up_ms", "encode_ms", "model_ms", "queue_ms", "store_ms", "total_ms"]
+    CATCH_UP_MS_FIELD_NUMBER: _ClassVar[int]
+    ENCODE_MS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_MS_FIELD_NUMBER: _ClassVar[int]
+    QUEUE_MS_FIELD_NUMBER: _ClassVar[int]
+    STORE_MS_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_MS_FIELD_NUMBER: _ClassVar[int]
+    catch_up_ms: float
+    encode_ms: float
+    model_ms: float
+    queue_ms: float
+    store_ms: float
+    total_ms: float
+    def __init__(self, total_ms: _Optional[float] = ..., queue_ms: _Optional[float] = ..., encode_ms: _Optional[float] = ..., catch_up_ms: _Optional[float] = ..., model_ms: _Optional[float] = ..., store_ms: _Optional[float] = ...) -> None: ...
+
+class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class ErrorReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
