@@ -1,0 +1,3 @@
+"""Lexpact: a gRPC service that forms lexical pacts with each partner."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,32 @@
+"""Failures that a user can act on. Each message names its cause."""
+
+from enum import Enum, auto
+
+
+class LexpactError(Exception):
+    """A problem with a file, a setting or the machine. The CLI prints it without a traceback."""
+
+
+class Reason(Enum):
+    """Why a call was refused. The proto's ErrorReason documents each one."""
+
+    INVALID_FIELD = auto()
+    BAD_IMAGE = auto()
+    EMPTY_TEXT = auto()
+    LIMIT_EXCEEDED = auto()
+    DUPLICATE_OBJECT = auto()
+    OBJECT_NOT_IN_CONTEXT = auto()
+    MIXED_KINDS = auto()
+    TRIAL_NOT_FOUND = auto()
+    TRIAL_EXPIRED = auto()
+    CONTRADICTORY_FEEDBACK = auto()
+    REQUEST_ID_REUSED = auto()
+    STORE_UNAVAILABLE = auto()
+
+
+class RefusedError(LexpactError):
+    """A call that can't be served. Nothing was changed."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason

@@ -1,0 +1,8 @@
+"""Limits on a call's input. The proto states the same numbers, and Info reports them."""
+
+MAX_OBJECTS = 64
+MAX_TEXT_CHARS = 1000
+MAX_ID_CHARS = 256
+MAX_IMAGE_PIXELS = 64_000_000
+MAX_MESSAGE_BYTES = 64 * 2**20
+MAX_ALTERNATIVES = 20

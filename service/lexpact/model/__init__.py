@@ -1,0 +1,1 @@
+"""The decoder, its search and its update. Tensors in, tensors out."""

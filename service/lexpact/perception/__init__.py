@@ -1,0 +1,1 @@
+"""Turns what an object looks like into a vector."""

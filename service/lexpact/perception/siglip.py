@@ -1,0 +1,79 @@
+"""The frozen photo and text encoder, on ONNX Runtime."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from PIL import Image
+from tokenizers import Tokenizer
+
+from lexpact.errors import LexpactError
+from lexpact.perception.siglip_export import IMAGE_SIDE, NAME, TEXT_TOKENS, exported_folder
+
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_END_OF_TEXT = 1  # SigLIP pads with it too
+_BATCH = 16
+
+
+class Siglip:
+    """Unit vectors, on the CPU, in the space that photos and texts share."""
+
+    name = NAME
+
+    def __init__(self, device: torch.device) -> None:
+        folder = exported_folder()
+        self._image_tower = _open_tower(folder / "image.onnx", device)
+        self._text_tower = _open_tower(folder / "text.onnx", device)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.providers: list[str] = self._image_tower.get_providers()
+
+    def encode(self, photos: Sequence[bytes]) -> torch.Tensor:
+        """Encode photos as normalize_photo returns them."""
+        return _run(self._image_tower, np.stack([pixels(photo) for photo in photos]))
+
+    def encode_texts(self, texts: Sequence[str]) -> torch.Tensor:
+        """A text too long for the tower gets the mean of its windows."""
+        windows = [self._windows(text) for text in texts]
+        vectors = _run(self._text_tower, np.concatenate(windows))
+        means = [part.mean(0) for part in vectors.split([len(rows) for rows in windows])]
+        return torch.nn.functional.normalize(torch.stack(means), dim=-1)
+
+    def _windows(self, text: str) -> np.ndarray:
+        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
+        parts = np.array_split(ids, max(1, -(-len(ids) // (TEXT_TOKENS - 1))))
+        # The tower reads its vector from the last position, so the padding can't be cut.
+        rows = np.full((len(parts), TEXT_TOKENS), _END_OF_TEXT, dtype=np.int64)
+        for row, part in zip(rows, parts, strict=True):
+            row[: len(part)] = part
+        return rows
+
+
+def pixels(photo: bytes) -> np.ndarray:
+    """The image tower's input: (3, 224, 224) in [-1, 1]."""
+    square = Image.open(io.BytesIO(photo)).resize((IMAGE_SIDE,) * 2, Image.Resampling.BICUBIC)
+    return np.asarray(square, dtype=np.float32).transpose(2, 0, 1) / 127.5 - 1
+
+
+def _run(tower: onnxruntime.InferenceSession, rows: np.ndarray) -> torch.Tensor:
+    batches = [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
+    return torch.from_numpy(np.concatenate([tower.run(None, {"batch": b})[0] for b in batches]))
+
+
+def _open_tower(path: Path, device: torch.device) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    # Idle threads that spin would take the cores from torch.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if device.type == "cpu":
+        return onnxruntime.InferenceSession(path, options, providers=[_CPU])
+    onnxruntime.preload_dlls()
+    tower = onnxruntime.InferenceSession(path, options, providers=[_CUDA, _CPU])
+    if _CUDA not in tower.get_providers():  # it falls back to the CPU without raising
+        raise LexpactError(
+            "ONNX Runtime could not start its CUDA provider. It needs onnxruntime-gpu 1.28 or "
+            "later and a driver for CUDA 13. Use --device cpu to run without the GPU."
+        )
+    return tower

@@ -1,0 +1,75 @@
+"""Downloads SigLIP and exports its two towers to ONNX."""
+
+import logging
+import shutil
+import sys
+import warnings
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from lexpact.errors import LexpactError
+from lexpact.model_cache import cache_root, cached_folder
+
+REPOSITORY = "google/siglip-base-patch16-224"
+REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
+NAME = f"siglip-base-patch16-224-{REVISION[:12]}"
+IMAGE_SIDE = 224
+TEXT_TOKENS = 64
+
+
+class _UnitVector(torch.nn.Module):
+    def __init__(self, tower: torch.nn.Module) -> None:
+        super().__init__()
+        self.tower = tower
+
+    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.normalize(self.tower(batch).pooler_output, dim=-1)
+
+
+def exported_folder() -> Path:
+    """The folder with image.onnx, text.onnx and tokenizer.json."""
+    return cached_folder(f"{NAME}-onnx", _export)
+
+
+def download() -> Path:
+    """The original checkpoint. The hub's client resumes and locks its own downloads."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = snapshot_download(
+            REPOSITORY,
+            revision=REVISION,
+            allow_patterns=["config.json", "model.safetensors", "tokenizer.json"],
+            cache_dir=cache_root() / "hub",
+        )
+    except Exception as error:  # the hub's client lets its HTTP library's errors through
+        raise LexpactError(f"Could not download {REPOSITORY}: {error}") from error
+    return Path(folder)
+
+
+def _export(folder: Path) -> None:
+    import transformers  # takes seconds, and only the first start needs it
+
+    print(f"First use: fetching {REPOSITORY} (813 MB) into {cache_root()}", file=sys.stderr)
+    source = download()
+    transformers.logging.set_verbosity_error()
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    logging.getLogger("onnxscript").setLevel(logging.ERROR)
+    model = transformers.SiglipModel.from_pretrained(source)
+    towers = {
+        "image": (model.vision_model, torch.zeros(2, 3, IMAGE_SIDE, IMAGE_SIDE)),
+        "text": (model.text_model, torch.ones(2, TEXT_TOKENS, dtype=torch.int64)),
+    }
+    for name, (tower, example) in tqdm(towers.items(), desc="Exporting to ONNX", unit="tower"):
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                _UnitVector(tower).eval(),
+                (example,),
+                folder / f"{name}.onnx",
+                input_names=["batch"],
+                dynamic_shapes=({0: "size"},),
+                verbose=False,
+            )
+    shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")

@@ -1,0 +1,74 @@
+import os
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # as the command sets it, before torch loads
+
+import pytest
+from hypothesis import settings
+
+# The fixtures import what they need, so that test_cuda.py runs where little is installed.
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def photos():
+    from lexpact.cli.demo import sample_photos
+
+    return dict(zip(("cat", "coffee", "motorcycle", "astronaut"), sample_photos(), strict=True))
+
+
+@pytest.fixture(scope="session")
+def loaded():
+    from lexpact.server.loading import load
+    from lexpact.server.settings import Settings
+
+    return load(Settings(device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def serve(loaded):
+    """Starts a real server on a store file, with the models that all tests share."""
+    from lexpact.server.server import running_server
+    from lexpact.server.settings import Settings
+    from lexpact_client import Client
+
+    @contextmanager
+    def start(store, **options):
+        chosen = Settings(f"sqlite:///{store}", port=0, metrics_port=0, **options)
+        with running_server(chosen, loaded) as addresses, Client(addresses.grpc) as client:
+            client.addresses, client.store = addresses, store
+            yield client
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def client(serve, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("default") / "store.db") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def paper_client(serve, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("paper") / "store.db", preset="paper") as running:
+        yield running
+
+
+@pytest.fixture
+def session(client):
+    return client.session(str(uuid.uuid4()))
+
+
+@pytest.fixture(params=["client", "paper_client"], ids=["default", "paper"])
+def either_session(request):
+    """A new session under each preset."""
+    return request.getfixturevalue(request.param).session(str(uuid.uuid4()))
+
+
+@pytest.fixture(scope="session")
+def data():
+    return Path(os.environ["LEXPACT_TEST_DATA"])

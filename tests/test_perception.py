@@ -1,0 +1,144 @@
+import io
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from helpers import encoded
+from lexpact.errors import Reason, RefusedError
+from lexpact.model_cache import cached_folder
+from lexpact.perception import siglip_export
+from lexpact.perception.photos import normalize_photo
+
+
+@pytest.fixture(scope="module")
+def cat(photos):
+    return Image.open(photos["cat"]).convert("RGB")
+
+
+def stored(data):
+    return Image.open(io.BytesIO(normalize_photo(data)))
+
+
+def difference(first, second):
+    return np.abs(np.asarray(stored(first), float) - np.asarray(stored(second), float)).mean()
+
+
+def test_onnx_and_torch_vectors_agree(loaded, photos):
+    from transformers import AutoProcessor, SiglipModel
+
+    processor = AutoProcessor.from_pretrained(
+        siglip_export.REPOSITORY, revision=siglip_export.REVISION
+    )
+    model = SiglipModel.from_pretrained(siglip_export.download())
+    contents = [normalize_photo(path.read_bytes()) for path in photos.values()][:3]
+    texts = ["a tabby cat", "número 47b on the shelf", "the dog's red-and-white ball"]
+    images = [Image.open(io.BytesIO(content)) for content in contents]
+    with torch.no_grad():
+        reference = model(
+            **processor(text=texts, images=images, padding="max_length", return_tensors="pt")
+        )
+
+    encoder = loaded.kinds["photo"].encoder
+    torch.testing.assert_close(encoder.encode(contents), reference.image_embeds, rtol=0, atol=2e-3)
+    torch.testing.assert_close(
+        encoder.encode_texts(texts), reference.text_embeds, rtol=0, atol=1e-5
+    )
+
+
+def test_the_end_of_a_long_text_counts(loaded):
+    preamble = "well you know " * 30
+    cat, bus = loaded.kinds["photo"].encoder.encode_texts([preamble + "a cat", preamble + "a bus"])
+    assert cat @ bus < 0.999
+
+
+def test_a_stored_photo_is_upright_small_and_without_metadata(cat):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x013B] = 6, "a private name"  # orientation, artist
+    large = cat.resize((1804, 1200))
+    sideways = encoded(large.rotate(90, expand=True), "JPEG", exif=exif, comment="a private note")
+    assert stored(sideways).size == (448, 298)
+    assert b"private" not in normalize_photo(sideways)
+    assert difference(sideways, encoded(large)) < 3
+
+
+@pytest.mark.parametrize(
+    ("mode", "file_format"),
+    [
+        ("CMYK", "JPEG"),
+        ("RGBA", "PNG"),
+        ("P", "GIF"),
+        ("RGB", "WEBP"),
+        ("RGB", "TIFF"),
+        ("RGB", "AVIF"),
+    ],
+)
+def test_other_formats_look_like_the_plain_copy(cat, mode, file_format):
+    converted = cat.quantize() if mode == "P" else cat.convert(mode)
+    assert difference(encoded(converted, file_format), encoded(cat)) < 4
+
+
+def test_sixteen_bit_grey_is_not_clipped(cat):
+    grey = cat.convert("L")
+    deep = Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)
+    assert difference(encoded(deep), encoded(grey)) == 0
+
+
+def test_transparency_becomes_white():
+    assert stored(encoded(Image.new("RGBA", (8, 8), (0, 0, 0, 0)))).getpixel((4, 4)) == (255,) * 3
+
+
+@pytest.mark.parametrize("side", [8001, 14000])
+def test_too_many_pixels_are_refused(side):
+    with pytest.raises(RefusedError, match="pixels") as caught:
+        normalize_photo(encoded(Image.new("1", (side, side))))
+    assert caught.value.reason is Reason.LIMIT_EXCEEDED
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(
+    st.sampled_from(["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP"]),
+    st.integers(0, 300),
+    st.binary(max_size=20),
+)
+def test_a_damaged_file_is_read_or_refused(cat, file_format, place, junk):
+    whole = encoded(cat.resize((40, 30)), file_format)
+    try:
+        assert stored(whole[:place] + junk + whole[place + 9 :]).mode == "RGB"
+    except RefusedError as error:
+        assert error.reason in (Reason.BAD_IMAGE, Reason.LIMIT_EXCEEDED)
+
+
+def test_an_interrupted_fill_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEXPACT_CACHE_DIR", str(tmp_path))
+
+    def interrupted(folder):
+        (folder / "half").touch()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cached_folder("model", interrupted)
+    folder = cached_folder("model", lambda folder: (folder / "whole").touch())
+    assert [path.name for path in folder.iterdir()] == ["whole"]
+
+
+def test_two_processes_fill_the_cache_once(tmp_path):
+    program = """
+import os, time
+from lexpact.model_cache import cached_folder
+def fill(folder):
+    time.sleep(1)
+    (folder / str(os.getpid())).touch()
+    print("filled")
+print(len(list(cached_folder("model", fill).iterdir())))
+"""
+    options = {"env": os.environ | {"LEXPACT_CACHE_DIR": str(tmp_path)}, "stdout": subprocess.PIPE}
+    processes = [subprocess.Popen([sys.executable, "-c", program], **options) for _ in range(2)]
+    outputs = sorted(process.communicate()[0].split() for process in processes)
+    assert outputs == [[b"1"], [b"filled", b"1"]]
