@@ -1,0 +1,1 @@
+"""Speaks, listens and learns for one partner. Does no I/O."""

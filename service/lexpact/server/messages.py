@@ -1,0 +1,118 @@
+"""Translates between the proto's messages and the sessions' calls."""
+
+from typing import Any
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from lexpact import __version__, limits
+from lexpact.agent.lesson import KindName
+from lexpact.agent.listener import Outcome
+from lexpact.errors import Reason, RefusedError
+from lexpact.perception.colors import color_bytes
+from lexpact.server.loading import Loaded
+from lexpact.server.settings import Settings
+from lexpact.sessions.calls import FeedbackCall, Heard, ListenCall, Said, Shown, SpeakCall
+from lexpact.sessions.records import SessionKey
+from lexpact.sessions.stopwatch import Stopwatch
+from lexpact_client.v1 import lexpact_pb2 as pb
+
+TENANT = "default"  # without authentication, every caller is the same tenant
+
+
+def listen_call(request: pb.ListenRequest) -> ListenCall:
+    return ListenCall(**_trial_fields(request), utterance=request.utterance)
+
+
+def speak_call(request: pb.SpeakRequest) -> SpeakCall:
+    fields = _trial_fields(request)
+    return SpeakCall(**fields, target_id=request.target_id, alternatives=request.alternatives)
+
+
+def feedback_call(request: pb.FeedbackRequest) -> FeedbackCall:
+    verdict = request.WhichOneof("verdict")
+    if verdict is None:
+        message = "feedback needs one of object_id, not_these and none_of_them"
+        raise RefusedError(Reason.INVALID_FIELD, message)
+    return FeedbackCall(
+        SessionKey(TENANT, request.session_id),
+        request.request_id,
+        request.trial_id,
+        object_id=request.object_id if verdict == "object_id" else None,
+        not_these=tuple(request.not_these.ids) if verdict == "not_these" else None,
+        utterance=request.utterance if request.HasField("utterance") else None,
+        replace=request.replace,
+    )
+
+
+def listen_response(call: ListenCall, heard: Heard) -> pb.ListenResponse:
+    chances = dict(zip(call.ids, heard.probabilities, strict=True))
+    return pb.ListenResponse(
+        outcome=f"OUTCOME_{heard.outcome}",
+        choice=max(chances, key=chances.__getitem__) if heard.outcome is Outcome.MATCH else None,
+        candidates=[pb.Candidate(id=name, probability=p) for name, p in chances.items()],
+        **_trial_reply_fields(heard),
+    )
+
+
+def speak_response(said: Said) -> pb.SpeakResponse:
+    best, *alternatives = said.utterances
+    return pb.SpeakResponse(utterance=best, alternatives=alternatives, **_trial_reply_fields(said))
+
+
+def info_response(settings: Settings, loaded: Loaded) -> pb.InfoResponse:
+    return pb.InfoResponse(
+        version=__version__,
+        preset=settings.preset,
+        priors=[
+            pb.Prior(kind=name, sha256=kind.sha256, encoder=kind.encoder.name)
+            for name, kind in loaded.kinds.items()
+        ],
+        device=loaded.device.type,
+        providers=loaded.providers,
+        limits=pb.Limits(
+            max_objects=limits.MAX_OBJECTS,
+            max_text_chars=limits.MAX_TEXT_CHARS,
+            max_id_chars=limits.MAX_ID_CHARS,
+            max_image_pixels=limits.MAX_IMAGE_PIXELS,
+            max_message_bytes=limits.MAX_MESSAGE_BYTES,
+            max_alternatives=limits.MAX_ALTERNATIVES,
+            trial_ttl_seconds=settings.trial_ttl,
+        ),
+    )
+
+
+def timings(watch: Stopwatch) -> pb.Timings:
+    seconds = watch.stages | {"total": watch.total()}
+    return pb.Timings(**{f"{stage}_ms": 1000 * value for stage, value in seconds.items()})
+
+
+def _trial_fields(request: pb.ListenRequest | pb.SpeakRequest) -> dict[str, Any]:
+    return {
+        "session": SessionKey(TENANT, request.session_id),
+        "request_id": request.request_id,
+        # One past the limit is enough to refuse the call.
+        "objects": tuple(map(_shown, request.objects[: limits.MAX_OBJECTS + 1])),
+        "record": request.record or not request.HasField("record"),
+    }
+
+
+def _shown(message: pb.Object) -> Shown:
+    appearance = message.WhichOneof("appearance")
+    if appearance == "image":
+        return Shown(message.id, message.key, KindName.PHOTO, message.image)
+    try:
+        if appearance is None:
+            raise RefusedError(Reason.INVALID_FIELD, "it has neither an image nor a color")
+        color = message.color
+        data = color_bytes(color.hue, color.saturation, color.lightness)
+    except RefusedError as error:
+        raise RefusedError(error.reason, f"object {message.id!r:.300}: {error}") from error
+    return Shown(message.id, message.key, KindName.COLOR, data)
+
+
+def _trial_reply_fields(reply: Heard | Said) -> dict[str, Any]:
+    if reply.expires_at is None:
+        return {}
+    expire_time = Timestamp()
+    expire_time.FromMilliseconds(int(reply.expires_at * 1000))
+    return {"trial_id": reply.trial_id, "expire_time": expire_time}

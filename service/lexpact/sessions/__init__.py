@@ -1,0 +1,1 @@
+"""The trial log, the cache of weights, and the scheduling of work."""

@@ -1,0 +1,162 @@
+"""The calls that a session takes, which check themselves when made, and their replies."""
+
+import hashlib
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lexpact import limits
+from lexpact.agent.lesson import KindName
+from lexpact.agent.listener import Outcome
+from lexpact.errors import Reason, RefusedError
+from lexpact.language.text import tidy
+from lexpact.sessions.records import SessionKey
+
+
+@dataclass(frozen=True)
+class Shown:
+    """An object of a context."""
+
+    id: str
+    key: str
+    kind: KindName
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Call:
+    session: SessionKey
+    request_id: str  # may be empty
+
+    def __post_init__(self) -> None:
+        _check_id("session_id", self.session.session_id)
+        _check_id("request_id", self.request_id, required=False)
+
+    def digest(self) -> str:
+        """Tells a retry from another request under the same id."""
+        fields = dict(vars(self))
+        objects = fields.pop("objects", ())
+        digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode())
+        for shown in objects:
+            digest.update(json.dumps([shown.id, shown.key, len(shown.data)]).encode() + shown.data)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class TrialCall(Call):
+    objects: tuple[Shown, ...]
+    record: bool
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.objects) > limits.MAX_OBJECTS:
+            message = f"too many objects: the limit is {limits.MAX_OBJECTS}"
+            raise RefusedError(Reason.LIMIT_EXCEEDED, message)
+        for shown in self.objects:
+            _check_id("an object's id", shown.id)
+            _check_id(f"the key of object {shown.id!r}", shown.key, required=False)
+        for object_id, count in Counter(self.ids).items():
+            if count > 1:
+                raise RefusedError(Reason.DUPLICATE_OBJECT, f"duplicate object id {object_id!r}")
+        examples = {shown.kind: shown.id for shown in self.objects}
+        if len(examples) > 1:
+            mixed = " and ".join(f"{name!r} is a {kind}" for kind, name in examples.items())
+            raise RefusedError(Reason.MIXED_KINDS, f"a context can't mix kinds, but {mixed}")
+
+    @property
+    def ids(self) -> list[str]:
+        return [shown.id for shown in self.objects]
+
+
+@dataclass(frozen=True)
+class ListenCall(TrialCall):
+    utterance: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_text(self.utterance)
+
+
+@dataclass(frozen=True)
+class SpeakCall(TrialCall):
+    target_id: str
+    alternatives: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        position_of(self.target_id, self.ids, "target")
+        if self.alternatives < 0:
+            raise RefusedError(Reason.INVALID_FIELD, "alternatives must not be negative")
+        _check_limit("alternatives", self.alternatives, limits.MAX_ALTERNATIVES)
+
+
+@dataclass(frozen=True)
+class FeedbackCall(Call):
+    """With neither an object nor exclusions, it says "none of them"."""
+
+    trial_id: str
+    object_id: str | None
+    not_these: tuple[str, ...] | None
+    utterance: str | None
+    replace: bool
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_id("trial_id", self.trial_id)
+        if self.not_these == ():
+            raise RefusedError(Reason.INVALID_FIELD, "not_these is empty")
+        _check_limit("the number of not_these", len(self.not_these or ()), limits.MAX_OBJECTS)
+        if self.utterance is not None:
+            _check_text(self.utterance)
+
+
+# Receipts store these replies as JSON, so their fields are part of the store's format.
+@dataclass(frozen=True)
+class Heard:
+    outcome: Outcome
+    probabilities: list[float]
+    trial_id: str | None = None
+    expires_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Said:
+    utterances: list[str]
+    trial_id: str | None = None
+    expires_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Acknowledged:
+    event_number: int
+
+
+def position_of(object_id: str, ids: Sequence[str], role: str) -> int:
+    if object_id not in ids:
+        message = f"{role} {object_id!r:.300} is not in the context"
+        raise RefusedError(Reason.OBJECT_NOT_IN_CONTEXT, message)
+    return ids.index(object_id)
+
+
+def _check_limit(what: str, found: int, limit: int) -> None:
+    if found > limit:
+        raise RefusedError(Reason.LIMIT_EXCEEDED, f"{what} is {found}, over the limit of {limit}")
+
+
+def _check_id(what: str, value: str, required: bool = True) -> None:
+    if required and not value:
+        raise RefusedError(Reason.INVALID_FIELD, f"{what} is empty")
+    _check_limit(f"the length of {what}", len(value), limits.MAX_ID_CHARS)
+    if any(unicodedata.category(character) == "Cc" for character in value):
+        raise RefusedError(Reason.INVALID_FIELD, f"{what} has a control character")
+
+
+def _check_text(text: str) -> None:
+    _check_limit("the utterance's length in characters", len(text), limits.MAX_TEXT_CHARS)
+    tidied = tidy(text)
+    if not tidied:
+        raise RefusedError(Reason.EMPTY_TEXT, "the utterance is empty")
+    # One ligature can stand for 18 letters.
+    _check_limit("the utterance's length spelt out", len(tidied), 2 * limits.MAX_TEXT_CHARS)

@@ -1,0 +1,74 @@
+"""Decides which events a Feedback call adds to a trial's earlier ones."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+
+from lexpact.errors import Reason, RefusedError
+from lexpact.language.text import plain
+from lexpact.sessions.calls import FeedbackCall, position_of
+from lexpact.sessions.records import Event, EventType, Log, Role, Trial
+
+
+def stated_event(
+    call: FeedbackCall, trial: Trial, encoder: str, parse: Callable[[str], list[str]]
+) -> Event:
+    """What the call says, taken alone."""
+    ids = [shown.object_id for shown in trial.objects]
+    if call.object_id is not None:
+        target = position_of(call.object_id, ids, "the object")
+        event = Event(EventType.OUTCOME, trial.trial_id, target=target)
+    else:
+        excluded = {position_of(name, ids, "the object") for name in call.not_these or ids}
+        event = Event(EventType.EXCLUSION, trial.trial_id, excluded=tuple(sorted(excluded)))
+    phrases = tuple(parse(call.utterance or trial.utterance))
+    spoken = call.utterance and plain(call.utterance)
+    # A seed from the words, not from chance, makes equal histories give equal weights.
+    seed = zlib.crc32(phrases[0].encode())
+    return replace(event, spoken=spoken, phrases=phrases, seed=seed, encoder=encoder)
+
+
+def new_events(stated: Event, earlier: Log, overrule: bool) -> list[Event]:
+    """`earlier` are the trial's standing events; its last one sums them up."""
+    if not earlier:
+        return [stated]
+    known = earlier[max(earlier)]
+    if stated.spoken is None:
+        stated = replace(stated, spoken=known.spoken, phrases=known.phrases, seed=known.seed)
+    if not overrule:
+        stated = _narrowed(known, stated)
+    same_words = stated.phrases[0] == known.phrases[0]
+    if same_words and (stated.target, stated.excluded) == (known.target, known.excluded):
+        return []
+    if overrule or not same_words:
+        return [Event(EventType.UNDO, stated.trial_id, undone=tuple(earlier)), stated]
+    return [stated]
+
+
+def teaches(event: Event, trial: Trial) -> bool:
+    if trial.role is Role.SPEAK:
+        return event.target == trial.target  # the speaker learns only from successes
+    return bool(trial.objects)
+
+
+def _narrowed(known: Event, stated: Event) -> Event:
+    if known.spoken not in (None, stated.spoken):
+        raise _contradiction("gave other spoken words")
+    if stated.target in known.excluded:
+        raise _contradiction("ruled that object out")
+    if known.target is not None:
+        if stated.target not in (None, known.target):
+            raise _contradiction("named another object")
+        if known.target in stated.excluded:
+            raise _contradiction("named an object that this rules out")
+        return replace(stated, type=known.type, target=known.target, excluded=())
+    if stated.target is None:
+        return replace(stated, excluded=tuple(sorted({*known.excluded, *stated.excluded})))
+    return stated
+
+
+def _contradiction(what: str) -> RefusedError:
+    message = (
+        f"this contradicts earlier feedback on the trial, which {what}; set replace to overrule"
+    )
+    return RefusedError(Reason.CONTRADICTORY_FEEDBACK, message)

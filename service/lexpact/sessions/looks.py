@@ -1,0 +1,106 @@
+"""Encodes each appearance once for each tenant, and keeps it in memory and in the store."""
+
+import threading
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+import numpy as np
+import sqlalchemy as sql
+import torch
+from cachetools import LRUCache
+from sqlalchemy.dialects.sqlite import insert
+
+from lexpact.agent.agent import Models
+from lexpact.agent.lesson import KindName
+from lexpact.errors import RefusedError
+from lexpact.perception.photos import normalize_photo
+from lexpact.sessions import schema
+from lexpact.sessions.calls import Shown
+from lexpact.sessions.database import Database
+from lexpact.sessions.records import Look, content_digest
+
+_CACHE_BYTES = 64 * 2**20
+_ENTRY_OVERHEAD_BYTES = 600
+_DIGESTS_PER_QUERY = 500
+
+
+def as_vectors(rows: Sequence[bytes]) -> torch.Tensor:
+    return torch.tensor(np.stack([np.frombuffer(row, "<f4") for row in rows]))
+
+
+class Looks:
+    def __init__(self, models: Models, database: Database) -> None:
+        self._models = models
+        self._database = database
+        self._lock = threading.Lock()
+        self._by_upload: LRUCache[tuple[str, KindName, str], Look] = LRUCache(
+            _CACHE_BYTES, lambda look: len(look.content) + len(look.vector) + _ENTRY_OVERHEAD_BYTES
+        )
+
+    def perceive(self, tenant: str, objects: Sequence[Shown]) -> list[Look]:
+        """The objects are all of one kind. Writes nothing to the store."""
+        uploads = [(tenant, shown.kind, content_digest(shown.data)) for shown in objects]
+        with self._lock:
+            known = {key: self._by_upload[key] for key in uploads if key in self._by_upload}
+        new = {
+            key: _stored_form(o)
+            for key, o in zip(uploads, objects, strict=True)
+            if key not in known
+        }
+        if new:
+            kind = objects[0].kind
+            encoder = self._models.kinds[kind].encoder.name
+            contents = {content_digest(content): content for content in new.values()}
+            vectors = self._stored_vectors(tenant, encoder, contents)
+            vectors |= self._encode(kind, {d: c for d, c in contents.items() if d not in vectors})
+            with self._lock:
+                for key, content in new.items():
+                    look = Look(kind, content, encoder, vectors[content_digest(content)])
+                    known[key] = self._by_upload[key] = look
+        return [known[key] for key in uploads]
+
+    def recall(self, tenant: str, kind: KindName, digests: Collection[str]) -> dict[str, bytes]:
+        """Vectors of stored looks. Any that only another encoder has seen are encoded again."""
+        encoder = self._models.kinds[kind].encoder.name
+        vectors = self._stored_vectors(tenant, encoder, digests)
+        for digest in set(digests) - set(vectors):
+            looks = schema.looks.c
+            query = sql.select(looks.content).where(looks.tenant == tenant, looks.digest == digest)
+            with self._database.transaction() as connection:
+                content = connection.execute(query).scalar_one()
+            vectors |= self._encode(kind, {digest: content})
+            with self._database.transaction() as connection:
+                keep(connection, tenant, [Look(kind, content, encoder, vectors[digest])])
+        return vectors
+
+    def _encode(self, kind: KindName, contents: dict[str, bytes]) -> dict[str, bytes]:
+        if not contents:
+            return {}
+        rows = self._models.kinds[kind].encoder.encode(list(contents.values())).numpy()
+        return {d: row.astype("<f4").tobytes() for d, row in zip(contents, rows, strict=True)}
+
+    def _stored_vectors(
+        self, tenant: str, encoder: str, digests: Collection[str]
+    ) -> dict[str, bytes]:
+        table, rest = schema.vectors.c, iter(digests)
+        query = sql.select(table.digest, table.vector)
+        query = query.where(table.tenant == tenant, table.encoder == encoder)
+        found: dict[str, bytes] = {}
+        with self._database.transaction() as connection:
+            while part := list(islice(rest, _DIGESTS_PER_QUERY)):
+                rows = connection.execute(query.where(table.digest.in_(part)))
+                found |= {row.digest: row.vector for row in rows}
+        return found
+
+
+def keep(connection: sql.Connection, tenant: str, looks: Sequence[Look]) -> None:
+    rows = [vars(look) | {"tenant": tenant, "digest": look.digest} for look in looks]
+    for table in (schema.looks, schema.vectors) if rows else ():
+        connection.execute(insert(table).on_conflict_do_nothing(), rows)
+
+
+def _stored_form(shown: Shown) -> bytes:
+    try:
+        return normalize_photo(shown.data) if shown.kind is KindName.PHOTO else shown.data
+    except RefusedError as error:
+        raise RefusedError(error.reason, f"object {shown.id!r}: {error}") from error

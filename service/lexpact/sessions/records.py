@@ -1,0 +1,103 @@
+"""What the log holds."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from lexpact.agent.lesson import KindName
+
+
+class SessionKey(NamedTuple):
+    tenant: str
+    session_id: str
+
+
+class Head(NamedTuple):
+    """Identifies a state of a session's log."""
+
+    incarnation: str
+    last_event: int
+
+
+class Role(StrEnum):
+    SPEAK = "speak"
+    LISTEN = "listen"
+
+
+@dataclass(frozen=True)
+class Look:
+    """An appearance in its stored form, with its vector as little-endian float32."""
+
+    kind: KindName
+    content: bytes
+    encoder: str
+    vector: bytes
+
+    @property
+    def digest(self) -> str:
+        return content_digest(self.content)
+
+
+def content_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class TrialObject(NamedTuple):
+    object_id: str
+    key: str
+    digest: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    trial_id: str
+    role: Role
+    kind: KindName | None  # None for an empty context
+    objects: tuple[TrialObject, ...]
+    utterance: str
+    target: int | None  # the position of the object that Speak described
+    expires_at: float
+
+
+class EventType(StrEnum):
+    OUTCOME = "outcome"
+    EXCLUSION = "exclusion"
+    UNDO = "undo"
+
+
+@dataclass(frozen=True)
+class Event:
+    """Objects are named by their position in the trial, which holds their vectors."""
+
+    type: EventType
+    trial_id: str
+    target: int | None = None
+    excluded: tuple[int, ...] = ()  # all that are excluded so far
+    spoken: str | None = None  # the words, if Feedback gave them
+    phrases: tuple[str, ...] = ()
+    seed: int = 0
+    encoder: str = ""
+    undone: tuple[int, ...] = ()  # the numbers of the events that an undo cancels
+
+
+Log = dict[int, Event]  # by event number, in order
+
+
+def standing(log: Log) -> Log:
+    """The events that count: no undo, and none that was undone."""
+    undone = {number for event in log.values() for number in event.undone}
+    return {n: e for n, e in log.items() if e.type is not EventType.UNDO and n not in undone}
+
+
+def still_holds(log: Log, number: int) -> bool:
+    """Whether a state built up to event `number` survives the later events of `log`."""
+    return not any(n > number >= undone for n, event in log.items() for undone in event.undone)
+
+
+class Receipt(NamedTuple):
+    """Lets a repeated request get the first one's reply."""
+
+    request_id: str
+    request_hash: str
+    reply: str  # JSON

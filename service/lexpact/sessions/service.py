@@ -1,0 +1,181 @@
+"""Speak, Listen and Feedback, with their durability and their order."""
+
+import json
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import asdict, replace
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from lexpact.agent.agent import Agent, Models
+from lexpact.agent.lesson import Context
+from lexpact.agent.listener import Outcome
+from lexpact.errors import Reason, RefusedError
+from lexpact.language.phrases import PhraseParser
+from lexpact.language.text import tidy
+from lexpact.sessions.agents import Agents
+from lexpact.sessions.calls import (
+    Acknowledged,
+    Call,
+    FeedbackCall,
+    Heard,
+    ListenCall,
+    Said,
+    SpeakCall,
+    TrialCall,
+)
+from lexpact.sessions.database import Database
+from lexpact.sessions.feedback import new_events, stated_event
+from lexpact.sessions.log import SessionLog
+from lexpact.sessions.looks import Looks, as_vectors, keep
+from lexpact.sessions.records import Look, Receipt, Role, Trial, TrialObject, standing
+from lexpact.sessions.scheduler import Scheduler
+from lexpact.sessions.stopwatch import Stopwatch
+
+Reply = TypeVar("Reply", Heard, Said, Acknowledged)
+TrialReply = TypeVar("TrialReply", Heard, Said)
+
+_ADAPTERS: dict[type, TypeAdapter] = {t: TypeAdapter(t) for t in (Heard, Said, Acknowledged)}
+
+
+class Sessions:
+    def __init__(
+        self,
+        models: Models,
+        parser: PhraseParser,
+        database: Database,
+        cache_bytes: int,
+        trial_ttl_seconds: float,
+    ) -> None:
+        self._models, self._parser, self._database = models, parser, database
+        self._looks = Looks(models, database)
+        self.agents = Agents(models, database, self._looks, cache_bytes)
+        self.scheduler = Scheduler()
+        self.trial_ttl_seconds = trial_ttl_seconds
+
+    def listen(self, call: ListenCall, watch: Stopwatch) -> Future[Heard]:
+        def answer(agent: Agent, context: Context | None) -> Heard:
+            if context is None:
+                return Heard(Outcome.NO_MATCH, [])
+            return Heard(**vars(agent.listen(call.utterance, context)))
+
+        return self.scheduler.submit(call.session, lambda: self._play(call, Heard, answer, watch))
+
+    def speak(self, call: SpeakCall, watch: Stopwatch) -> Future[Said]:
+        def answer(agent: Agent, context: Context | None) -> Said:
+            target, count = call.ids.index(call.target_id), call.alternatives + 1
+            return Said(agent.speak(target, context, count) if context else [])
+
+        return self.scheduler.submit(call.session, lambda: self._play(call, Said, answer, watch))
+
+    def feedback(self, call: FeedbackCall, watch: Stopwatch) -> Acknowledged:
+        """Runs outside the session's lane: the row lock orders it, so it waits for no update."""
+        request_hash = call.digest()
+        with self._database.transaction() as connection:
+            log = SessionLog(connection, call.session)
+            if earlier := _earlier_reply(log, call, request_hash, Acknowledged):
+                return earlier
+            trial = _open_trial(log, call.trial_id)
+        watch.lap("store")
+        encoder = self._models.kinds[trial.kind].encoder.name if trial.kind else ""
+        stated = stated_event(call, trial, encoder, self._parser.sub_phrases)
+        watch.lap("model")
+        with self._database.transaction() as connection:
+            log = SessionLog(connection, call.session)
+            log.lock()
+            if earlier := _earlier_reply(log, call, request_hash, Acknowledged):
+                return earlier
+            known = standing(log.events_of(trial.trial_id))
+            events = new_events(stated, known, call.replace)
+            reply = Acknowledged(log.append(events) if events else max(known))
+            _add_receipt(log, call, request_hash, reply)
+        watch.lap("store")
+        self.scheduler.submit_background(call.session, lambda: self.agents.current(call.session))
+        return reply
+
+    def close(self) -> None:
+        self.scheduler.close()
+        self.agents.snapshot_all()
+
+    def _play(
+        self,
+        call: TrialCall,
+        reply_type: type[TrialReply],
+        answer: Callable[[Agent, Context | None], TrialReply],
+        watch: Stopwatch,
+    ) -> TrialReply:
+        watch.lap("queue")
+        request_hash = call.digest() if call.record else ""
+        if call.record:
+            with self._database.transaction() as connection:
+                log = SessionLog(connection, call.session)
+                if earlier := _earlier_reply(log, call, request_hash, reply_type):
+                    return earlier
+            watch.lap("store")
+        looks = self._looks.perceive(call.session.tenant, call.objects)
+        watch.lap("encode")
+        agent = self.agents.current(call.session)
+        watch.lap("catch_up")
+        reply = answer(agent, _context(call, looks))
+        watch.lap("model")
+        if not call.record:
+            return reply
+        trial = _trial(call, looks, reply, time.time() + self.trial_ttl_seconds)
+        reply = replace(reply, trial_id=trial.trial_id, expires_at=trial.expires_at)
+        with self._database.transaction() as connection:
+            log = SessionLog(connection, call.session)
+            log.lock()
+            if earlier := _earlier_reply(log, call, request_hash, reply_type):
+                return earlier  # another replica was faster
+            keep(connection, call.session.tenant, looks)
+            log.add_trial(trial)
+            _add_receipt(log, call, request_hash, reply)
+        watch.lap("store")
+        return reply
+
+
+def _context(call: TrialCall, looks: list[Look]) -> Context | None:
+    if not looks:
+        return None
+    keys = tuple(shown.key for shown in call.objects)
+    return Context(looks[0].kind, as_vectors([look.vector for look in looks]), keys)
+
+
+def _trial(call: TrialCall, looks: list[Look], reply: Heard | Said, expires_at: float) -> Trial:
+    pairs = zip(call.objects, looks, strict=True)
+    objects = tuple(TrialObject(shown.id, shown.key, look.digest) for shown, look in pairs)
+    if isinstance(call, SpeakCall) and isinstance(reply, Said):
+        role, utterance, target = Role.SPEAK, reply.utterances[0], call.ids.index(call.target_id)
+    elif isinstance(call, ListenCall):
+        role, utterance, target = Role.LISTEN, tidy(call.utterance), None
+    kind = looks[0].kind if looks else None
+    return Trial(uuid.uuid4().hex, role, kind, objects, utterance, target, expires_at)
+
+
+def _open_trial(log: SessionLog, trial_id: str) -> Trial:
+    trial = log.trial(trial_id)
+    if trial is None:
+        raise RefusedError(Reason.TRIAL_NOT_FOUND, f"unknown trial {trial_id!r} in this session")
+    if (late := time.time() - trial.expires_at) > 0:
+        raise RefusedError(Reason.TRIAL_EXPIRED, f"trial {trial_id!r} expired {late:.0f} s ago")
+    return trial
+
+
+def _earlier_reply(
+    log: SessionLog, call: Call, request_hash: str, reply_type: type[Reply]
+) -> Reply | None:
+    receipt = log.receipt(call.request_id) if call.request_id else None
+    if receipt is None:
+        return None
+    if receipt.request_hash != request_hash:
+        message = f"request_id {call.request_id!r} was already used for a different request"
+        raise RefusedError(Reason.REQUEST_ID_REUSED, message)
+    return _ADAPTERS[reply_type].validate_json(receipt.reply)
+
+
+def _add_receipt(log: SessionLog, call: Call, request_hash: str, reply: Reply) -> None:
+    if call.request_id:
+        log.add_receipt(Receipt(call.request_id, request_hash, json.dumps(asdict(reply))))

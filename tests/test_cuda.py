@@ -1,0 +1,84 @@
+"""These need only torch and the shipped weights, except where they say otherwise."""
+
+import importlib.util
+
+import pytest
+import torch
+from safetensors import safe_open
+
+from lexpact.agent import pacts
+from lexpact.agent.agent import Agent, Models
+from lexpact.agent.kind import Kind
+from lexpact.agent.lesson import Context, KindName, Lesson
+from lexpact.agent.presets import PRESETS
+from lexpact.model.prior import section
+from lexpact.perception.color_lexicon import ColorLexicon
+from lexpact.pragmatics.objectives import Objective, agents_at
+from lexpact.pragmatics.rsa import Game
+from lexpact.prior_files import SHIPPED, read_prior
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no CUDA device")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
+
+
+@pytest.fixture(autouse=True)
+def word_frequencies(monkeypatch):
+    """They play no part on the device, so a machine without them can run these tests too."""
+    if not importlib.util.find_spec("wordfreq"):
+        monkeypatch.setattr(pacts, "word_rarities", lambda text: dict.fromkeys(text.split(), 1.0))
+
+
+def bare_models(kind, preset, device):
+    """Speaking and learning use neither the photo encoder nor its lexicon."""
+    with safe_open(SHIPPED / kind / "weights.safetensors", "pt") as stored:
+        files = read_prior(SHIPPED / kind, stored.metadata()["encoder"])
+    pool = files.tensors["pool_vectors"].float()
+    weights = section(files.tensors, "lexicon.")
+    lexicon = ColorLexicon(weights, files.vocabulary.encode, pool) if weights else None
+    kinds = {kind: Kind(files, None, lexicon, torch.device(device))}
+    return Models(kinds, PRESETS[preset]), Context(kind, pool[:3], ("", "", "key"))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("kind", KindName)
+@pytest.mark.parametrize("preset", PRESETS)
+def test_one_agent_speaks_learns_and_speaks_again(preset, kind, device):
+    models, context = bare_models(kind, preset, device)
+    agent, lessons = Agent(models), []
+    while "zorvex" not in agent.speak(0, context)[0]:
+        assert len(lessons) < 12
+        lessons.append(Lesson(context, ("zorvex",), 0, (), seed=len(lessons)))
+        agent.learn(lessons[-1])
+    assert {tensor.device.type for tensor in agent.weights().values()} == {device}
+
+    restored = Agent(models)
+    restored.restore({name: tensor.cpu() for name, tensor in agent.weights().items()}, lessons)
+    assert "zorvex" in restored.speak(0, context)[0]
+
+
+@needs_gpu
+@pytest.mark.parametrize("objective", Objective)
+def test_rsa_agrees_across_devices(objective):
+    lexicon = torch.rand(4, 9, 3, generator=torch.manual_seed(0)).log()
+    on_cpu, on_gpu = (agents_at(Game.of(t), 3, 1.5, objective) for t in (lexicon, lexicon.cuda()))
+    torch.testing.assert_close(on_gpu, on_cpu, check_device=False, rtol=1e-4, atol=1e-4)
+
+
+@needs_gpu
+@pytest.mark.skipif(not importlib.util.find_spec("spacy"), reason="a whole server needs spaCy")
+def test_a_server_on_cuda_speaks_and_takes_feedback(photos):
+    from lexpact.cli.scratch import scratch_client
+    from lexpact.server.settings import Settings
+
+    with scratch_client(Settings(device="cuda")) as client:
+        assert (client.info().device, client.info().providers[0]) == (
+            "cuda",
+            "CUDAExecutionProvider",
+        )
+        session, lengths = client.session("a"), []
+        for _ in range(6):
+            said = session.speak("cat", photos)
+            session.feedback(said, selected="cat")
+            lengths.append(len(said.utterance.split()))
+        assert lengths[-1] < lengths[0]
+        assert session.listen("a motorcycle", photos).choice == "motorcycle"

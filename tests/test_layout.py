@@ -1,0 +1,67 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import lexpact
+from lexpact.errors import Reason
+from lexpact.prior_files import SHIPPED
+from lexpact.server.statuses import STATUS_OF
+from lexpact_client.v1 import lexpact_pb2 as pb
+
+SOURCE = Path(lexpact.__file__).parent
+PROTO = (Path(__file__).parents[1] / "protos/lexpact/v1/lexpact.proto").read_text()
+LEAVES = {"model", "pragmatics", "language", "perception"}
+MAY_IMPORT = {leaf: set() for leaf in LEAVES} | {
+    "agent": LEAVES,
+    "sessions": LEAVES | {"agent"},
+    "server": LEAVES | {"agent", "sessions"},
+    "games": LEAVES,
+    "training": LEAVES | {"games"},
+    "bench": LEAVES | {"games", "training"},
+}
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_imports_run_one_way(package):
+    modules = {
+        f"{node.module}.{alias.name}"
+        for path in (SOURCE / package).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+    }
+    used = {module.split(".")[1] for module in modules if module.startswith("lexpact.")}
+    assert used & {*MAY_IMPORT, "cli"} <= MAY_IMPORT[package] | {package}
+    if package != "bench":
+        assert all(".v1." in module for module in modules if module.startswith("lexpact_client"))
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("lexpact_client", "torch numpy lexpact"),
+        ("lexpact.cli.main", "torch"),
+        ("lexpact.agent.agent", "spacy onnxruntime"),
+    ],
+)
+def test_light_modules_stay_light(module, unwanted):
+    program = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not set(unwanted.split()) & set(loaded)
+
+
+def test_the_proto_gives_every_reason_with_its_status():
+    assert {f"ERROR_REASON_{r.name}" for r in Reason} == set(pb.ErrorReason.keys()[1:])
+    lines = [line.strip() for line in PROTO.splitlines()]
+    for reason in Reason:
+        place = next(
+            i for i, line in enumerate(lines) if line.startswith(f"ERROR_REASON_{reason.name} ")
+        )
+        assert lines[place - 1].startswith(f"// {STATUS_OF[reason].name}.")
+
+
+def test_the_shipped_priors_are_small():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) <= 25_000_000
