@@ -1,0 +1,3 @@
+from lexpact.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `lexpact` command. Heavy imports wait inside the commands, so that --help is quick."""

@@ -1,0 +1,89 @@
+"""`lexpact bench ...`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lexpact.cli import options
+from lexpact.cli.scratch import scratch_client
+from lexpact.server.settings import Settings
+
+app = typer.Typer(help="Measure the models.", no_args_is_help=True)
+
+
+@app.command()
+def listen(
+    data: Annotated[
+        Path, typer.Argument(exists=True, help="ICCA's folder of games, or a games.jsonl.")
+    ],
+    games: Annotated[int | None, typer.Option(min=1, help="Replay only the first games.")] = None,
+    seed: options.Seed = 0,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    prior: options.Prior = None,
+) -> None:
+    """Replay recorded games through the SDK and a real server; print accuracy by mention."""
+    from lexpact.bench import listening
+    from lexpact.games.recorded import read_games
+
+    recorded = read_games(data)[:games]
+    with scratch_client(Settings(preset=preset, device=device, prior=prior)) as client:
+        print(listening.report(listening.replay(client, recorded, seed)))
+
+
+@app.command()
+def speak(
+    photos: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A folder.")],
+    contexts: Annotated[int, typer.Option(min=1, help="Games of four random photos.")] = 10,
+    seed: options.Seed = 0,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    prior: options.Prior = None,
+) -> None:
+    """Describe photos six times to a partner who always understands; print how words shrink."""
+    from lexpact.bench import speaking
+    from lexpact.games.recorded import photos_in
+
+    with scratch_client(Settings(preset=preset, device=device, prior=prior)) as client:
+        print(speaking.report(speaking.describe(client, photos_in(photos), contexts, seed)))
+
+
+ColorsFile = Annotated[
+    Path, typer.Argument(exists=True, dir_okay=False, help="The Colors in Context CSV.")
+]
+
+
+@app.command()
+def colors(
+    csv: ColorsFile,
+    seeds: Annotated[int, typer.Option(min=1, help="Times to train each model.")] = 5,
+    plots: Annotated[Path, typer.Option(file_okay=False, help="A folder for the plots.")] = Path(),
+) -> None:
+    """Compare base, self-supervised and supervised RSA on the 100 commonest colour messages."""
+    from lexpact.bench import color_report, color_study
+    from lexpact.games.color_messages import message_task
+    from lexpact.games.colors import read_rounds
+    from lexpact.hardware import limit_threads
+
+    limit_threads(1)  # the tensors are too small to share out
+    task = message_task(read_rounds(csv))
+    plots.mkdir(parents=True, exist_ok=True)
+    print(color_report.report(task, color_study.study(task, seeds), plots))
+
+
+@app.command()
+def color_service(
+    csv: ColorsFile,
+    seed: options.Seed = 0,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    color_prior: options.ColorPrior = None,
+) -> None:
+    """Listen and speak about held-out colour rounds through the SDK and a real server."""
+    from lexpact.bench import color_service
+    from lexpact.games.colors import read_rounds, split
+
+    splits = split(read_rounds(csv))
+    with scratch_client(Settings(preset=preset, device=device, color_prior=color_prior)) as client:
+        print(color_service.report(client, splits, seed))

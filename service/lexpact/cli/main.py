@@ -1,0 +1,35 @@
+"""The entry point."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from lexpact import __version__
+from lexpact.cli import bench
+from lexpact.cli.demo import demo
+from lexpact.cli.serve import serve
+from lexpact.cli.train import train
+from lexpact.errors import LexpactError
+from lexpact_client import LexpactError as CallError
+
+app = typer.Typer(
+    help=f"Lexpact {__version__} forms conventions with each person that it talks to.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, serve, train):
+    app.command()(command)
+app.add_typer(bench.app, name="bench")
+
+
+def main() -> None:
+    # Torch's idle threads otherwise spin, and take the cores from ONNX Runtime and other calls.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    try:
+        app()
+    except (LexpactError, CallError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Builds the priors that sessions start from."""

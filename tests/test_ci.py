@@ -1,0 +1,85 @@
+"""Checks that need the research data, or the SDK in an environment of its own."""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from statistics import mean
+
+import pytest
+
+from lexpact.bench import listening
+from lexpact.bench.contexts import disguise
+from lexpact.games.color_messages import message_task
+from lexpact.games.colors import Splits, read_rounds, split
+from lexpact.games.recorded import read_games
+from lexpact.server.settings import Settings
+from lexpact_client import Color
+
+pytestmark = pytest.mark.ci
+
+
+@pytest.fixture(scope="module")
+def color_rounds(data):
+    return read_rounds(data / "colors/filteredCorpus.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "games", "trials"),
+    [("icca", 54, 1296), ("photobook", 60, 1157), ("tangrams", 30, 2155)],
+)
+def test_every_recorded_game_is_read(data, name, games, trials):
+    recorded = read_games(data / name)
+    assert (len(recorded), sum(len(game.trials) for game in recorded)) == (games, trials)
+
+
+def test_every_colour_round_is_read(color_rounds):
+    task = message_task(color_rounds)
+    assert (len(color_rounds), len(task.messages)) == (46_994, 100)
+    assert sum(len(part.rounds) for part in (task.train, task.dev, task.test)) > 22_000
+
+
+def test_people_are_understood_better_with_each_mention(client, data):
+    results = listening.replay(client, read_games(data / "icca")[1::10], seed=0)
+    first, late = ([r.correct for r in results if r.mention in m] for m in ([1], [4, 5, 6]))
+    assert 0.6 < mean(first) < mean(late)
+    assert mean(late) > 0.92
+
+
+def test_held_out_colour_rounds_are_understood(session, color_rounds):
+    draw, right = random.Random(0), []
+    for played in draw.sample(split(color_rounds).test, 600):
+        objects, target = disguise([Color.hsl(*color) for color in played.colors], 0, draw)
+        heard = session.listen(played.text, objects, record=False).probabilities
+        right.append(max(heard, key=heard.get) == target)
+    assert mean(right) > 0.85
+
+
+def test_a_colour_prior_trains_and_is_served(color_rounds, tmp_path):
+    import torch
+
+    from lexpact.cli.scratch import scratch_client
+    from lexpact.training.color_prior import train_color_prior
+
+    few = Splits(
+        *(part[:size] for part, size in zip(split(color_rounds), (6000, 300, 1), strict=True))
+    )
+    scores = train_color_prior(few, 2, tmp_path / "prior", tmp_path / "work", torch.device("cpu"))
+    assert scores["accuracy of the lexicon, %"] > 65
+    with scratch_client(Settings(color_prior=tmp_path / "prior")) as client:
+        objects = {"a": Color.hex("#22d"), "b": Color.hex("#2d2")}
+        assert "green" in client.session("a").speak("b", objects).utterance
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/sdk.md"])
+def test_the_docs_example_runs_on_the_bare_sdk_at_its_floors(client, photos, tmp_path, page):
+    text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
+    program = example.replace("localhost:50051", client.addresses.grpc)
+    program += "\nimport importlib.util\nassert not importlib.util.find_spec('torch')"
+    program += "\nassert said.utterance and said.expires_at and len(heard.probabilities) == 2"
+    shutil.copy(photos["motorcycle"], tmp_path / "bottle.jpg")
+    shutil.copy(photos["coffee"], tmp_path / "mug.jpg")
+    subprocess.run([os.environ["LEXPACT_TEST_SDK_PYTHON"], "-c", program], cwd=tmp_path, check=True)

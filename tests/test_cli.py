@@ -1,0 +1,116 @@
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+import torch
+
+from helpers import chances, lexpact, query, teach
+from lexpact.errors import LexpactError
+from lexpact_client import Client
+
+
+@contextmanager
+def serving(store):
+    """`lexpact serve` in a process of its own, set up through both flags and the environment."""
+    command = [sys.executable, "-m", "lexpact", "serve", "--port", "0", "--device", "cpu"]
+    variables = os.environ | {"LEXPACT_STORE": f"sqlite:///{store}", "LEXPACT_METRICS_PORT": "0"}
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = re.match(r"Serving on (127\.0\.0\.1:\d+)", process.stdout.readline())[1]
+            with Client(address) as client:
+                yield process, client.session("partner-17")
+        finally:
+            process.kill()
+
+
+def assert_clear_error(result, cause):
+    assert result.returncode != 0
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_feedback_survives_sigkill_and_sigterm_stops_cleanly(tmp_path, photos):
+    store = tmp_path / "new folder" / "store.db"
+    with serving(store) as (process, session):
+        teach(session, "my zorvex", photos, "coffee")
+        process.kill()
+    with serving(store) as (process, session):
+        assert chances(session, "my zorvex", photos)["coffee"] > 0.8
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 0
+    assert query(store, "SELECT event_number FROM snapshots") == [(1,)]
+
+
+def test_asking_for_cuda_without_one_is_a_clear_error(tmp_path):
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    result = lexpact(
+        "serve", "--device", "cuda", "--store", f"sqlite:///{tmp_path}/s.db", env=hidden
+    )
+    assert_clear_error(result, "CUDA was asked for")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_encoder_does_not_fall_back_to_the_cpu_silently():
+    from lexpact.perception.siglip import Siglip
+
+    with pytest.raises(LexpactError, match="CUDA provider"):
+        Siglip(torch.device("cuda"))
+
+
+def test_a_server_that_cannot_start_says_why(client, tmp_path):
+    from lexpact.server.server import running_server
+    from lexpact.server.settings import Settings
+
+    taken = int(client.addresses.grpc.rpartition(":")[2])
+    (tmp_path / "notes.txt").write_text("not a database, " * 20)
+    usual = {"store": f"sqlite:///{tmp_path}/store.db", "port": 0, "metrics_port": 0}
+    for unusual, cause in (
+        ({"port": taken}, "--port"),
+        ({"metrics_port": taken}, "--metrics-port"),
+        ({"host": "0.0.0.0"}, "--trust-network"),
+        ({"store": "store.db"}, "sqlite:///PATH"),
+        ({"store": f"sqlite:///{tmp_path}/notes.txt"}, "not a database"),
+        ({"prior": tmp_path}, "not a readable prior"),
+    ):
+        with pytest.raises(LexpactError, match=cause), running_server(Settings(**usual | unusual)):
+            pass
+
+
+def test_the_demo_shows_chances_rise_and_utterances_shrink(tmp_path):
+    result = lexpact("demo", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    percents = [int(found) for found in re.findall(r"(\d+)%", result.stdout)]
+    lengths = [float(found) for found in re.findall(r"([\d.]+) words", result.stdout)]
+    assert sum(percents[:4]) < 240 and min(percents[-4:]) > 90
+    assert lengths[-1] < lengths[0] / 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_bench_listen_reports_each_mention(tmp_path, photos):
+    names = [shutil.copy(path, tmp_path) and path.name for path in photos.values()]
+    turns = [("a cat", 0, True), ("a motorcycle", 1, False), ("the cat", 0, True)]
+    trials = [
+        {"context": names, "target": names[target], "utterance": text, "human_correct": right}
+        for text, target, right in turns
+    ]
+    (tmp_path / "games.jsonl").write_text(json.dumps({"game_id": 7, "trials": trials}))
+    rows = [
+        line.split("|")[1:5] for line in lexpact("bench", "listen", tmp_path).stdout.splitlines()
+    ]
+    assert [[cell.split()[0] for cell in row] for row in rows[2:]] == [
+        ["1", "2", "50.0", "50.0"],  # the second trial's words are for another photo
+        ["2", "1", "100.0", "100.0"],
+        ["All", "3", "66.7", "66.7"],
+    ]
+
+
+def test_a_bad_file_is_named_without_a_traceback(tmp_path):
+    (tmp_path / "games.jsonl").write_text('\n{"game_id": "7"}')
+    assert_clear_error(lexpact("bench", "listen", tmp_path), "line 2: trials")
