@@ -75,7 +75,7 @@ def test_the_update_is_algorithm_1_with_appendix_b():
 @pytest.mark.parametrize("kind", KindName)
 def test_the_paper_preset_has_the_papers_numbers(kind):
     method = PRESETS["paper"][kind]
-    assert method.update == Update(None, 6, 0.0005, 8, 50, 1.0, 0.1, 0.5, 0.3)
+    assert method.update == Update(None, 6, 0.0005, 8, 50, 7, True, 1.0, 0.1, 0.5, 0.3)
     assert (method.search.width, method.listener, method.rerank) == (50, Blend(1.0), None)
 
 

@@ -124,8 +124,8 @@ def test_twins_with_keys_keep_their_own_names(session, photos):
     for _ in range(3):
         teach(session, "my meds", objects, "mine")
         teach(session, "her meds", objects, "hers")
-    assert session.listen("my meds", objects).choice == "mine"
-    assert session.listen("her meds", objects).choice == "hers"
+    assert chances(session, "my meds", objects)["mine"] > 0.8
+    assert chances(session, "her meds", objects)["hers"] > 0.8
     assert session.listen("my meds", {"hers": twins["hers"]}).outcome is not MATCH
     assert session.speak("hers", objects).utterance != "my meds"
     assert session.speak("mine", objects).utterance != "her meds"
@@ -133,7 +133,8 @@ def test_twins_with_keys_keep_their_own_names(session, photos):
 
 def test_a_name_counts_whatever_its_words_usually_mean(session, photos):
     teach(session, "the zebra", photos, "coffee")
-    assert session.listen("Could you get me the zebra, please?", photos).choice == "coffee"
+    assert session.listen("the zebra", photos).choice == "coffee"
+    assert chances(session, "Could you get me the zebra, please?", photos)["coffee"] > 0.8
 
 
 def test_one_slip_does_not_move_a_name_and_two_corrections_do(session, photos):

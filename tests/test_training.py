@@ -91,4 +91,4 @@ def test_simulated_photos_resemble_their_texts_as_much_as_real_ones():
     photos = torch.nn.functional.normalize(texts + 0.3 * torch.randn(2000, 32), dim=-1)
     simulated = PhotoSimulator(texts[:1000], photos[:1000]).draw(texts[1000:])
     real = (texts * photos).sum(1).mean()
-    assert (simulated * texts[1000:]).sum(1).mean() == pytest.approx(real, abs=0.03)
+    assert (simulated * texts[1000:]).sum(1).mean().item() == pytest.approx(real.item(), abs=0.03)

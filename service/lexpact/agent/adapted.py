@@ -46,7 +46,7 @@ class Adapted:
         prior, update = self.kind.prior, self.method.update
         self.remember(lesson)
         *earlier, trial = self._history
-        if lesson.target is not None:
+        if update.prior_captions and lesson.target is not None:
             earlier += self._prior_captions(trial[0].features)
         delta = self.delta or zero_delta(prior.weights, update.rank)
         self.delta = updated(prior, delta, trial, earlier, update, lesson.seed + len(self._history))
@@ -58,7 +58,9 @@ class Adapted:
         if lesson.target is not None:
             others = [row for row in range(len(features)) if row != lesson.target]
             meant = features[[lesson.target]]
-            rows = torch.cat([meant, _nearest(features[others], meant[0], self.method.rivals)])
+            rows = torch.cat(
+                [meant, _nearest(features[others], meant[0], self.method.update.rivals)]
+            )
         else:
             phrases = phrases[:1]  # a part of the words may well fit an excluded object
             pool = self.kind.prior.pool_features
@@ -76,14 +78,13 @@ class Adapted:
         return [distinct[tokens] for tokens in windows]
 
     def _likeliest(self, text: str, features: torch.Tensor) -> torch.Tensor:
-        if len(features) <= self.method.rivals:
+        if len(features) <= self.method.update.rivals:
             return features
         tokens = self.kind.vocabulary.encode(text)[:_PHRASE_TOKENS]
         scores = self.kind.prior.decoder.log_likelihoods([tokens], features)[0]
-        return features[scores.topk(self.method.rivals).indices]
+        return features[scores.topk(self.method.update.rivals).indices]
 
     def _prior_captions(self, features: torch.Tensor) -> list[list[Example]]:
-        """Rehearsing what the prior would say keeps a new name off the objects beside it."""
         captions = greedy_captions(self.kind.prior.decoder, features)
         return [[Example(tokens, features.roll(-row, 0))] for row, tokens in enumerate(captions)]
 

@@ -28,7 +28,7 @@ class Models:
     def fingerprint(self) -> str:
         """Covers everything besides the log that a session's weights depend on."""
         parts = [
-            (kind.sha256, kind.encoder.name, self.preset[name].update, self.preset[name].rivals)
+            (kind.sha256, kind.encoder.name, self.preset[name].update, self.preset[name].likeness)
             for name, kind in self.kinds.items()
         ]
         return hashlib.sha256(repr((_LEARNING_VERSION, parts)).encode()).hexdigest()

@@ -37,7 +37,6 @@ class Method:
     in_view: Blend  # gives the log odds that the meant object is there at all
     listener: Blend = field(default_factory=lambda: Blend(decoder=1.0))
     update: Update = field(default_factory=Update)
-    rivals: int = 7  # the distractors that an update sees, at most
     search: Search = field(default_factory=Search)
     rerank: Rerank | None = None
 
@@ -46,12 +45,13 @@ Preset = dict[KindName, Method]
 
 _PHOTO = Method(
     Likeness(same=0.45, other=0.75),
-    Blend(decoder=0.17, prior=-0.07, lexicon=0.36, words=4.0, named=-1.05),
+    Blend(decoder=0.11, lexicon=0.36, words=3.85, named=-0.85),
 )
 _COLOR = Method(
     Likeness(same=2.5, other=6.0), Blend(decoder=0.15, prior=-0.1, lexicon=0.75, words=2.5)
 )
-_SMALL_UPDATE = Update(rank=8, steps=3, batch=4, listener=1.0)
+# Rehearsing the prior's captions makes an object that nobody has described yet repel new words.
+_SMALL_UPDATE = Update(rank=8, steps=3, batch=4, rivals=3, prior_captions=False, listener=1.0)
 
 PRESETS: dict[str, Preset] = {
     "paper": {KindName.PHOTO: _PHOTO, KindName.COLOR: _COLOR},
@@ -60,15 +60,13 @@ PRESETS: dict[str, Preset] = {
             _PHOTO,
             listener=_PHOTO.in_view,
             update=replace(_SMALL_UPDATE, learning_rate=0.008, kl_objects=6),
-            rivals=3,
             # The text tower is too slow to read a dozen candidates, so the decoder stands in.
-            rerank=Rerank(12, Blend(decoder=0.4, words=4.0), cost=0.3, loyalty=0.3),
+            rerank=Rerank(12, Blend(decoder=0.4, words=3.85), cost=0.3, loyalty=0.3),
         ),
         KindName.COLOR: replace(
             _COLOR,
             listener=_COLOR.in_view,
             update=replace(_SMALL_UPDATE, learning_rate=0.02, kl_objects=16),
-            rivals=3,
             rerank=Rerank(24, Blend(lexicon=0.75, words=2.5), cost=0.05, loyalty=0.3),
         ),
     },

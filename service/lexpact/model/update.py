@@ -16,13 +16,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Update:
-    """The defaults are those of the paper's Appendix B."""
+    """The defaults are the paper's, with the numbers of its Appendix B."""
 
     rank: int | None = None  # of the delta; None adapts every weight
     steps: int = 6
     learning_rate: float = 0.0005
     batch: int = 8
     kl_objects: int = 50
+    rivals: int = 7  # the distractors in an example, at most
+    prior_captions: bool = True  # whether rehearsal includes what the prior says of the context
     speaker: float = 1.0
     listener: float = 0.1
     kl: float = 0.5
