@@ -25,9 +25,12 @@ def speak(adapted: Adapted, target: int, context: Context, count: int) -> list[s
     scored = {text: s for text, s in scored.items() if not pacts.belongs_elsewhere(text, key)}
     if not scored:  # the adapted decoder offers only other keys' names
         scored = _candidates(adapted, adapted.kind.prior.decoder, context.vectors[target], wanted)
+    texts = list(scored)
     if rerank and len(context.keys) > 1:
-        return _by_rsa(adapted, scored, _with_rivals(context, target), rerank)[:count]
-    return list(scored)[:count]
+        # Only the head competes, so that asking for alternatives doesn't change the utterance.
+        head = {text: scored[text] for text in texts[: rerank.candidates]}
+        texts[: len(head)] = _by_rsa(adapted, head, _with_rivals(context, target), rerank)
+    return texts[:count]
 
 
 def _candidates(
@@ -62,9 +65,8 @@ def _by_rsa(
 ) -> list[str]:
     texts = list(scored)
     evidence = Evidence(adapted, texts, context, background=1)
-    costs = (
-        -rerank.cost * torch.tensor(list(scored.values())) - rerank.loyalty * evidence.words[:, 0]
-    )
+    fluency = torch.tensor(list(scored.values()))
+    costs = -rerank.cost * fluency - rerank.loyalty * evidence.words[:, 0]
     game = rsa.Game.of(evidence.blended(rerank.listener), costs)
     speaker = rsa.pragmatic_speaker(game, rsa.literal_listener(game), alpha=1.0)
     return [texts[row] for row in speaker[:, 0].argsort(descending=True, stable=True).tolist()]

@@ -15,7 +15,7 @@ class Search:
     max_tokens: int = 32
 
     def penalty(self, tokens: int) -> float:
-        """The length normalization of Wu et al. (2016), which the paper cites."""
+        """What an utterance's log-probability is divided by, so that it isn't short by default."""
         return ((5 + tokens) / 6) ** self.length_exponent
 
 
