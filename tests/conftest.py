@@ -1,6 +1,7 @@
 import os
 import uuid
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # as the command sets it, before torch loads
@@ -16,9 +17,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def photos():
-    from lexpact.cli.demo import sample_photos
-
-    return dict(zip(("cat", "coffee", "motorcycle", "astronaut"), sample_photos(), strict=True))
+    folder = Path(files("skimage")) / "data"
+    return {
+        "cat": folder / "chelsea.png",
+        "coffee": folder / "coffee.png",
+        "motorcycle": folder / "motorcycle_left.png",
+        "astronaut": folder / "astronaut.png",
+    }
 
 
 @pytest.fixture(scope="session")

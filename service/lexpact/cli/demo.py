@@ -17,12 +17,12 @@ _SAMPLES = {
     "chelsea.png": "the boss",
     "coffee.png": "my meds",
     "motorcycle_left.png": "old zorvex",
-    "astronaut.png": "aunt blørp",
+    "camera.png": "uncle blørp",
 }
-_LISTEN_ROUNDS, _SPEAK_ROUNDS = 3, 5
+_LISTEN_ROUNDS, _SPEAK_ROUNDS = 3, 4
 
 
-def sample_photos() -> list[Path]:
+def _sample_photos() -> list[Path]:
     return [Path(str(files("skimage") / "data" / name)) for name in _SAMPLES]
 
 
@@ -35,7 +35,7 @@ def demo(
     device: options.Device = Settings.device,
 ) -> None:
     """Start a server and play a short game with it, in both roles."""
-    paths = list(dict.fromkeys(photos or sample_photos()))
+    paths = list(dict.fromkeys(photos or _sample_photos()))
     if len(paths) < 2:
         raise LexpactError("The game needs at least two photos.")
     distinct = len({path.name for path in paths}) == len(paths)
@@ -57,7 +57,7 @@ def _listen(session: Session, objects: dict[str, Path], names: dict[str, str]) -
             chance = heard.probabilities[target]
             bar = "#" * round(20 * chance)
             verdict = f"{heard.outcome} {heard.choice or ''}".strip()
-            print(f"    {name!r:13} {target:{width}}  {bar:.<20} {chance:4.0%}  {verdict}")
+            print(f"    {name!r:14} {target:{width}}  {bar:.<20} {chance:4.0%}  {verdict}")
 
 
 def _speak(session: Session, objects: dict[str, Path], targets: list[str]) -> None:
