@@ -166,3 +166,11 @@ def test_saying_that_a_named_object_is_absent_keeps_its_name(session, photos):
     for _ in range(2):
         session.feedback(session.listen("my zorvex", others), none_of_them=True)
     assert session.listen("my zorvex", photos).choice == "coffee"
+
+
+def test_an_object_without_a_pact_never_gets_another_ones_name(session, photos):
+    untaught = session.speak("it", {"it": photos["motorcycle"]}).utterance
+    for _ in range(6):  # with no distractors, nothing holds the name to its object
+        teach(session, "zorvex", {"it": photos["coffee"]}, "it")
+    assert session.speak("it", {"it": another_view(photos["coffee"])}).utterance == "zorvex"
+    assert session.speak("it", {"it": photos["motorcycle"]}).utterance == untaught

@@ -39,6 +39,7 @@ class Method:
     update: Update = field(default_factory=Update)
     search: Search = field(default_factory=Search)
     rerank: Rerank | None = None
+    prior_for_strangers: bool = False  # describe an object that has no pact without the delta
 
 
 Preset = dict[KindName, Method]
@@ -62,12 +63,14 @@ PRESETS: dict[str, Preset] = {
             update=replace(_SMALL_UPDATE, learning_rate=0.008, kl_objects=6),
             # The text tower is too slow to read a dozen candidates, so the decoder stands in.
             rerank=Rerank(12, Blend(decoder=0.4, words=3.85), cost=0.3, loyalty=0.3),
+            prior_for_strangers=True,
         ),
         KindName.COLOR: replace(
             _COLOR,
             listener=_COLOR.in_view,
             update=replace(_SMALL_UPDATE, learning_rate=0.02, kl_objects=16),
             rerank=Rerank(24, Blend(lexicon=0.75, words=2.5), cost=0.05, loyalty=0.3),
+            prior_for_strangers=True,
         ),
     },
 }

@@ -15,15 +15,19 @@ from lexpact.pragmatics import rsa
 
 _SPARES = 4  # hypotheses beyond those asked for, since some may be ill-formed
 _MOST_RIVALS = 7
+_FAMILIAR = 0.3  # how sure it must be that the target was talked about
 
 
 def speak(adapted: Adapted, target: int, context: Context, count: int) -> list[str]:
     """At most `count` utterances and at least one, best first."""
     rerank, pacts, key = adapted.method.rerank, adapted.pacts, context.keys[target]
     wanted = max(count + _SPARES, rerank.candidates if rerank else 0)
-    scored = _candidates(adapted, adapted.decoder(), pacts.anchored(context)[target], wanted)
-    scored = {text: s for text, s in scored.items() if not pacts.belongs_elsewhere(text, key)}
-    if not scored:  # the adapted decoder offers only other keys' names
+    scored: dict[str, float] = {}
+    # A decoder that has learnt many names would hand one of them to a stranger.
+    if not adapted.method.prior_for_strangers or pacts.named(context)[target] > _FAMILIAR:
+        learnt = _candidates(adapted, adapted.decoder(), pacts.anchored(context)[target], wanted)
+        scored = {text: s for text, s in learnt.items() if not pacts.belongs_elsewhere(text, key)}
+    if not scored:
         scored = _candidates(adapted, adapted.kind.prior.decoder, context.vectors[target], wanted)
     texts = list(scored)
     if rerank and len(context.keys) > 1:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import torch
 
+from lexpact.agent.agent import Agent, Models
 from lexpact.agent.kind import Kind
-from lexpact.agent.lesson import KindName
+from lexpact.agent.lesson import Context, KindName, Lesson
+from lexpact.agent.presets import PRESETS
 from lexpact.hardware import limit_threads, pick_device
 from lexpact.language.phrases import PhraseParser
 from lexpact.model.prior import section
@@ -42,4 +44,14 @@ def load(settings: Settings) -> Loaded:
         KindName.PHOTO: Kind(photos, siglip, photo_lexicon, device),
         KindName.COLOR: Kind(colors, ColorEncoder(), color_lexicon, device),
     }
+    _warm_up(kinds)
     return Loaded(kinds, parser, device, siglip.providers)
+
+
+def _warm_up(kinds: dict[KindName, Kind]) -> None:
+    """The first update takes seconds of imports and precomputing. No partner should wait for it."""
+    agent = Agent(Models(kinds, PRESETS["default"]))
+    for name, kind in kinds.items():
+        context = Context(name, kind.prior.pool_vectors[:1].cpu(), ("",))
+        agent.learn(Lesson(context, ("this one",), target=0, excluded=(), seed=0))
+        agent.listen("this one", context)
