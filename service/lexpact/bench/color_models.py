@@ -1,10 +1,10 @@
 """The models of Hu, Levy and Zaslavsky, each with the settings that it may be tuned over."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, product
+from itertools import islice, product, starmap
 from typing import NamedTuple
 
 import torch
@@ -93,8 +93,8 @@ class Model(NamedTuple):
     settings: Sequence[Setting]
 
 
-def _grid(*axes: Sequence[float]) -> Iterator[Setting]:
-    return map(Setting._make, ((*values, 1.0, 1.0)[:5] for values in product(*axes)))
+def _grid(*axes: Sequence[float]) -> list[Setting]:
+    return list(starmap(Setting, product(*axes)))
 
 
 BASE = Model("Base", alternating, [Setting()])
@@ -102,9 +102,9 @@ SELF_SUPERVISED = [
     Model(
         "SSL-AM",
         alternating,
-        list(_grid((0.5, 0.75, 1, 1.5, 2), (1, 2, 3), (0,), (1, 2, 4), (0.7, 1, 1.5))),
+        _grid((0.5, 0.75, 1, 1.5, 2), (1, 2, 3), (0,), (1, 2, 4), (0.7, 1, 1.5)),
     ),
-    Model("SSL-GD", gradient, list(_grid((1, 2), (2, 8), (0.01, 0.04)))),
-    Model("SSL-GD, carried over", gradient_carried, list(_grid((1, 2), (1,), (0.0001, 0.001)))),
+    Model("SSL-GD", gradient, _grid((1, 2), (2, 8), (0.01, 0.04))),
+    Model("SSL-GD, carried over", gradient_carried, _grid((1, 2), (1,), (0.0001, 0.001))),
 ]
 SUPERVISED = Model("SL", supervised, [Setting(1, 1), Setting(2, 1), Setting(1.2, 3)])

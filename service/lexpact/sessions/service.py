@@ -54,7 +54,7 @@ class Sessions:
         self._looks = Looks(models, database)
         self.agents = Agents(models, database, self._looks, cache_bytes)
         self.scheduler = Scheduler()
-        self.trial_ttl_seconds = trial_ttl_seconds
+        self._trial_ttl_seconds = trial_ttl_seconds
 
     def listen(self, call: ListenCall, watch: Stopwatch) -> Future[Heard]:
         def answer(agent: Agent, context: Context | None) -> Heard:
@@ -123,7 +123,7 @@ class Sessions:
         watch.lap("model")
         if not call.record:
             return reply
-        trial = _trial(call, looks, reply, time.time() + self.trial_ttl_seconds)
+        trial = _trial(call, looks, reply, time.time() + self._trial_ttl_seconds)
         reply = replace(reply, trial_id=trial.trial_id, expires_at=trial.expires_at)
         with self._database.transaction() as connection:
             log = SessionLog(connection, call.session)

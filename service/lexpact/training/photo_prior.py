@@ -63,7 +63,9 @@ def train_photo_prior(
     center = raw_photos.mean(0)
     photos = functional.normalize(raw_photos - center, dim=-1)
     torch.manual_seed(0)
-    meanings, scores = _caption_vectors(encoder, texts, vocabulary, recipe.max_texts, work)
+    meanings, scores = _caption_vectors(
+        encoder, texts, captions, len(vocabulary), recipe.max_texts, work
+    )
     gists = torch.zeros(len(scenes), meanings.shape[1]).index_add(0, scene_of, meanings)
     gists = functional.normalize(gists, dim=-1)
     simulator = PhotoSimulator(gists[:paired], photos[:paired])
@@ -100,7 +102,12 @@ def train_photo_prior(
 
 
 def _caption_vectors(
-    encoder: Siglip, texts: list[str], vocabulary: Vocabulary, most: int, work: Path
+    encoder: Siglip,
+    texts: list[str],
+    captions: list[Tokens],
+    vocabulary: int,
+    most: int,
+    work: Path,
 ) -> tuple[torch.Tensor, dict[str, float]]:
     """A centred unit vector for every text, and the student's score if one was needed."""
     order = random.Random(0).sample(range(len(texts)), len(texts))
@@ -108,8 +115,8 @@ def _caption_vectors(
     vectors = functional.normalize(known - known.mean(0), dim=-1)
     scores = {}
     if len(texts) > most:
-        tokens = [vocabulary.encode(texts[i]) for i in order]
-        guessed, cosine = imitate(tokens[:most], vectors, tokens[most:], len(vocabulary))
+        tokens = [captions[i] for i in order]
+        guessed, cosine = imitate(tokens[:most], vectors, tokens[most:], vocabulary)
         vectors, scores = torch.cat([vectors, guessed]), {"text student's cosine": cosine}
     return vectors[torch.tensor(order).argsort()], scores
 
