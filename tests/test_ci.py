@@ -41,11 +41,12 @@ def test_every_colour_round_is_read(color_rounds):
     assert sum(len(part.rounds) for part in (task.train, task.dev, task.test)) > 22_000
 
 
-def test_people_are_understood_better_with_each_mention(client, data):
-    results = listening.replay(client, read_games(data / "icca")[1::10], seed=0)
+def test_people_are_understood_better_with_each_mention(client, loaded, data):
+    replay = listening.Replay(loaded.kinds["photo"].encoder)
+    results = replay.games(lambda game: client, read_games(data / "icca")[1::10])
     first, late = ([r.correct for r in results if r.mention in m] for m in ([1], [4, 5, 6]))
-    assert 0.6 < mean(first) < mean(late)
-    assert mean(late) > 0.92
+    assert 0.7 < mean(first) < mean(late)
+    assert mean(late) > 0.94
 
 
 def test_held_out_colour_rounds_are_understood(session, color_rounds):

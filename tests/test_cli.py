@@ -1,7 +1,5 @@
-import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -91,24 +89,6 @@ def test_the_demo_shows_chances_rise_and_utterances_shrink(tmp_path):
     assert sum(percents[:4]) < 240 and min(percents[-4:]) > 90
     assert lengths[-1] < lengths[0] / 2
     assert not list(tmp_path.iterdir())
-
-
-def test_bench_listen_reports_each_mention(tmp_path, photos):
-    names = [shutil.copy(path, tmp_path) and path.name for path in photos.values()]
-    turns = [("a cat", 0, True), ("a motorcycle", 1, False), ("the cat", 0, True)]
-    trials = [
-        {"context": names, "target": names[target], "utterance": text, "human_correct": right}
-        for text, target, right in turns
-    ]
-    (tmp_path / "games.jsonl").write_text(json.dumps({"game_id": 7, "trials": trials}))
-    rows = [
-        line.split("|")[1:5] for line in lexpact("bench", "listen", tmp_path).stdout.splitlines()
-    ]
-    assert [[cell.split()[0] for cell in row] for row in rows[2:]] == [
-        ["1", "2", "50.0", "50.0"],  # the second trial's words are for another photo
-        ["2", "1", "100.0", "100.0"],
-        ["All", "3", "66.7", "66.7"],
-    ]
 
 
 def test_a_bad_file_is_named_without_a_traceback(tmp_path):

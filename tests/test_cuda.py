@@ -1,18 +1,18 @@
 """These need only torch and the shipped weights, except where they say otherwise."""
 
 import importlib.util
+import sys
+from types import SimpleNamespace
 
 import pytest
 import torch
-from safetensors import safe_open
 
-from lexpact.agent import pacts
 from lexpact.agent.agent import Agent, Models
-from lexpact.agent.kind import Kind
+from lexpact.agent.kind import color_kind, decoder_kind
 from lexpact.agent.lesson import Context, KindName, Lesson
 from lexpact.agent.presets import PRESETS
-from lexpact.model.prior import section
-from lexpact.perception.color_lexicon import ColorLexicon
+from lexpact.language.deny_list import DenyList
+from lexpact.perception.sights import Sights
 from lexpact.pragmatics.objectives import Objective, agents_at
 from lexpact.pragmatics.rsa import Game
 from lexpact.prior_files import SHIPPED, read_prior
@@ -25,18 +25,16 @@ DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 def word_frequencies(monkeypatch):
     """They play no part on the device, so a machine without them can run these tests too."""
     if not importlib.util.find_spec("wordfreq"):
-        monkeypatch.setattr(pacts, "word_rarities", lambda text: dict.fromkeys(text.split(), 1.0))
+        monkeypatch.setitem(sys.modules, "wordfreq", SimpleNamespace(zipf_frequency=lambda *_: 1.0))
 
 
-def bare_models(kind, preset, device):
-    """Speaking and learning use neither the photo encoder nor its lexicon."""
-    with safe_open(SHIPPED / kind / "weights.safetensors", "pt") as stored:
-        files = read_prior(SHIPPED / kind, stored.metadata()["encoder"])
-    pool = files.tensors["pool_vectors"].float()
-    weights = section(files.tensors, "lexicon.")
-    lexicon = ColorLexicon(weights, files.vocabulary.encode, pool) if weights else None
-    kinds = {kind: Kind(files, None, lexicon, torch.device(device))}
-    return Models(kinds, PRESETS[preset]), Context(kind, pool[:3], ("", "", "key"))
+def bare_models(name, preset, device):
+    """Without the photo encoder, whose lexicon the decoder stands in for."""
+    files = read_prior(SHIPPED / name, "rgb-waves-1", "siglip-base-patch16-224-7fd15f0689c7")
+    device = torch.device(device)
+    kind = color_kind(files, device) if name == "color" else decoder_kind(files, None, device)
+    sights = Sights.of(files.tensors["pool_vectors"][:3].float())
+    return Models({name: kind}, PRESETS[preset], DenyList()), Context(name, sights, ("", "", "key"))
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -45,15 +43,15 @@ def bare_models(kind, preset, device):
 def test_one_agent_speaks_learns_and_speaks_again(preset, kind, device):
     models, context = bare_models(kind, preset, device)
     agent, lessons = Agent(models), []
-    while "zorvex" not in agent.speak(0, context)[0]:
+    while "zorvex" not in agent.speak(0, context).utterances[0]:
         assert len(lessons) < 12
         lessons.append(Lesson(context, ("zorvex",), 0, (), seed=len(lessons)))
         agent.learn(lessons[-1])
-    assert {tensor.device.type for tensor in agent.weights().values()} == {device}
+    assert {t.device.type for n, t in agent.weights().items() if "meanings" not in n} == {device}
 
     restored = Agent(models)
     restored.restore({name: tensor.cpu() for name, tensor in agent.weights().items()}, lessons)
-    assert "zorvex" in restored.speak(0, context)[0]
+    assert "zorvex" in restored.speak(0, context).utterances[0]
 
 
 @needs_gpu

@@ -20,7 +20,7 @@ MAY_IMPORT = {leaf: set() for leaf in LEAVES} | {
     "server": LEAVES | {"agent", "sessions"},
     "games": LEAVES,
     "training": LEAVES | {"games"},
-    "bench": LEAVES | {"games", "training"},
+    "bench": LEAVES | {"games", "training", "agent", "server"},
 }
 
 

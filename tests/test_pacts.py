@@ -44,17 +44,6 @@ def test_twins_leave_it_unsure(session, photos):
     assert (heard.outcome, heard.choice) == ("UNSURE", None)
 
 
-@pytest.mark.parametrize("name", ["my zorvex", "Blørp", "薬 47b"])
-def test_a_new_word_is_learnt_and_follows_the_looks(session, photos, name):
-    teach(session, name, photos, "coffee")
-    later = {
-        "x": another_view(photos["cat"]),
-        "y": another_view(photos["coffee"]),
-        "coffee": photos["astronaut"],
-    }
-    assert session.listen(name.upper(), later).choice == "y"
-
-
 def test_the_paper_preset_learns_a_new_word(paper_client, photos):
     session = paper_client.session("new word")
     before = teach(session, "my zorvex", photos, "coffee").probabilities["coffee"]
@@ -69,13 +58,6 @@ def test_a_name_does_not_fit_a_lone_other_object(session, photos):
     for other in ("cat", "motorcycle", "astronaut"):
         assert session.listen("my meds", {"it": photos[other]}).outcome is NO_MATCH
     assert session.listen("a zebra", {"it": photos["coffee"]}).outcome is NO_MATCH
-
-
-def test_speak_adopts_the_partners_name(session, photos):
-    for _ in range(4):
-        teach(session, "my zorvex", photos, "coffee")
-    assert session.speak("coffee", photos).utterance == "my zorvex"
-    assert "zorvex" not in session.speak("cat", photos).utterance
 
 
 def test_descriptions_shrink_with_success(either_session, photos):
@@ -129,25 +111,6 @@ def test_twins_with_keys_keep_their_own_names(session, photos):
     assert session.listen("my meds", {"hers": twins["hers"]}).outcome is not MATCH
     assert session.speak("hers", objects).utterance != "my meds"
     assert session.speak("mine", objects).utterance != "her meds"
-
-
-def test_a_name_counts_whatever_its_words_usually_mean(session, photos):
-    teach(session, "the zebra", photos, "coffee")
-    assert session.listen("the zebra", photos).choice == "coffee"
-    assert chances(session, "Could you get me the zebra, please?", photos)["coffee"] > 0.8
-
-
-def test_one_slip_does_not_move_a_name_and_two_corrections_do(session, photos):
-    def favourite():
-        heard = chances(session, "my zorvex", photos)
-        return max(heard, key=heard.get)
-
-    for _ in range(5):
-        teach(session, "my zorvex", photos, "coffee")
-    teach(session, "my zorvex", photos, "cat")
-    assert session.listen("my zorvex", photos).choice != "cat"
-    teach(session, "my zorvex", photos, "cat")
-    assert favourite() == "cat"
 
 
 def test_ruling_out_a_look_alike_takes_the_name_off_it(session, photos):

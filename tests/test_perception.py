@@ -46,7 +46,12 @@ def test_onnx_and_torch_vectors_agree(loaded, photos):
         )
 
     encoder = loaded.kinds["photo"].encoder
-    torch.testing.assert_close(encoder.encode(contents), reference.image_embeds, rtol=0, atol=2e-3)
+    sights = encoder.see(contents)
+    torch.testing.assert_close(sights.vectors, reference.image_embeds, rtol=0, atol=2e-3)
+    patches = reference.vision_model_output.last_hidden_state
+    square = [14 * row + column for row in (4, 5) for column in (10, 11)]  # row 2, column 5
+    part = torch.nn.functional.normalize(model.vision_model.head(patches[:, square]))
+    assert (sights.parts[:, 7 * 2 + 5] * part).sum(1).min() > 0.99
     torch.testing.assert_close(
         encoder.encode_texts(texts), reference.text_embeds, rtol=0, atol=1e-5
     )

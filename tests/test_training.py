@@ -4,7 +4,7 @@ import shutil
 import pytest
 import torch
 
-from helpers import lexpact
+from helpers import another_view, lexpact, teach
 from lexpact.cli.scratch import scratch_client
 from lexpact.errors import LexpactError
 from lexpact.server.settings import Settings
@@ -39,6 +39,28 @@ def test_a_trained_prior_is_served(captions_file, tmp_path, photos):
         session.feedback(said, selected="coffee")
         assert said.utterance == "behold the coffee"
         assert session.speak("cat", photos).utterance == "behold the cat"
+
+
+def test_a_resnet_prior_is_served_without_a_text_tower(captions_file, tmp_path, photos):
+    out, flags = tmp_path / "prior", ["--encoder", "resnet50", "--epochs", 4]
+    result = lexpact("train", captions_file, "--out", out, "--work", tmp_path / "work", *flags)
+    assert "Held-out perplexity: 1." in result.stdout, result.stderr
+    with scratch_client(Settings(prior=out)) as client:
+        assert client.info().encoders["photo"].startswith("resnet50")
+        session = client.session("a")
+        assert session.speak("coffee", photos).utterance == "behold the coffee"
+        assert session.listen("behold the cat", photos).probabilities["cat"] > 0.5
+        teach(session, "my zorvex", photos, "motorcycle")
+        moved = photos | {"motorcycle": another_view(photos["motorcycle"])}
+        assert session.listen("my zorvex", moved).choice == "motorcycle"
+
+
+def test_a_distilled_student_is_served(captions_file, tmp_path, photos):
+    out = tmp_path / "student"
+    result = lexpact("distill", captions_file, "--out", out, "--work", tmp_path, "--max-texts", 16)
+    assert "Held-out cosine" in result.stdout, result.stderr
+    with scratch_client(Settings(text_student=out)) as client:
+        assert "cat" in client.session("a").speak("cat", photos).utterance
 
 
 def test_held_out_photos_are_not_trained_on(captions_file):
@@ -81,7 +103,8 @@ def test_the_student_learns_a_bag_of_words_teacher():
     torch.manual_seed(0)
     texts, meanings = torch.randint(20, (1100, 4)), torch.randn(20, 32)
     vectors = torch.nn.functional.normalize(meanings[texts].sum(1), dim=-1)
-    guessed, cosine = imitate(texts[:1000].tolist(), vectors[:1000], texts[1000:].tolist(), 20)
+    student, cosine = imitate(texts[:1000].tolist(), vectors[:1000], 20, width=32)
+    guessed = student(texts[1000:].tolist())
     assert cosine > 0.9 and (guessed * vectors[1000:]).sum(1).mean() > 0.9
 
 

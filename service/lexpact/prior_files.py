@@ -21,6 +21,7 @@ class PriorFiles:
     tensors: dict[str, torch.Tensor]
     vocabulary: Vocabulary
     sha256: str
+    encoder: str
 
 
 def write_prior(
@@ -37,7 +38,8 @@ def write_prior(
     (folder / _WEIGHTS).chmod((folder / _TOKENIZER).stat().st_mode)
 
 
-def read_prior(folder: Path, encoder: str) -> PriorFiles:
+def read_prior(folder: Path, *encoders: str) -> PriorFiles:
+    """Refuses a prior that was trained for none of these encoders."""
     try:
         tokenizer = (folder / _TOKENIZER).read_text(encoding="utf-8")
         vocabulary = Vocabulary.from_json(tokenizer)
@@ -49,7 +51,8 @@ def read_prior(folder: Path, encoder: str) -> PriorFiles:
     if metadata.get("format") != _FORMAT:
         found = metadata.get("format")
         raise LexpactError(f"{folder} has prior format {found}; this release reads {_FORMAT}.")
-    if (found := metadata.get("encoder")) != encoder:
-        raise LexpactError(f"{folder} was trained for the encoder {found}, not for {encoder}.")
+    if (found := metadata.get("encoder")) not in encoders:
+        wanted = " or ".join(encoders)
+        raise LexpactError(f"{folder} was trained for the encoder {found}, not for {wanted}.")
     digest = hashlib.sha256((folder / _WEIGHTS).read_bytes() + tokenizer.encode())
-    return PriorFiles(tensors, vocabulary, digest.hexdigest())
+    return PriorFiles(tensors, vocabulary, digest.hexdigest(), found)

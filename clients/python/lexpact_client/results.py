@@ -42,13 +42,20 @@ class Heard:
 class Said:
     utterance: str
     alternatives: list[str]  # the next best, best first
+    confusable: list[str]  # the ids of other objects that the utterance fits as well
     trial_id: str | None  # None with record=False
     expires_at: datetime | None
     timings: dict[str, float]
 
+    @property
+    def ambiguous(self) -> bool:
+        return bool(self.confusable)
+
     @classmethod
     def from_message(cls, reply: pb.SpeakResponse) -> Said:
-        return cls(reply.utterance, list(reply.alternatives), **_trial(reply))
+        return cls(
+            reply.utterance, list(reply.alternatives), list(reply.confusable_ids), **_trial(reply)
+        )
 
 
 @dataclass(frozen=True)

@@ -11,24 +11,27 @@ from lexpact.agent.adapted import Adapted
 from lexpact.agent.kind import Kind
 from lexpact.agent.lesson import Context, KindName, Lesson
 from lexpact.agent.presets import Preset
+from lexpact.language.deny_list import DenyList
 from lexpact.language.text import plain
 from lexpact.model.decoder import Weights
 from lexpact.model.prior import section
 
 # Raise this when a change to the code makes a log give other weights. Snapshots are then rebuilt.
-_LEARNING_VERSION = 1
+_LEARNING_VERSION = 2
+_MEANINGS = "meanings"
 
 
 @dataclass(frozen=True)
 class Models:
     kinds: dict[KindName, Kind]
     preset: Preset
+    denied: DenyList
 
     @cached_property
     def fingerprint(self) -> str:
         """Covers everything besides the log that a session's weights depend on."""
         parts = [
-            (kind.sha256, kind.encoder.name, self.preset[name].update, self.preset[name].likeness)
+            (kind.sha256, kind.encoder.name, kind.lexicon.name, self.preset[name].learning)
             for name, kind in self.kinds.items()
         ]
         return hashlib.sha256(repr((_LEARNING_VERSION, parts)).encode()).hexdigest()
@@ -36,6 +39,7 @@ class Models:
 
 class Agent:
     def __init__(self, models: Models) -> None:
+        self._denied = models.denied
         self._adapted = {n: Adapted(kind, models.preset[n]) for n, kind in models.kinds.items()}
 
     @property
@@ -45,8 +49,8 @@ class Agent:
     def listen(self, utterance: str, context: Context) -> listener.Understanding:
         return listener.listen(self._adapted[context.kind], plain(utterance), context)
 
-    def speak(self, target: int, context: Context, count: int = 1) -> list[str]:
-        return speaker.speak(self._adapted[context.kind], target, context, count)
+    def speak(self, target: int, context: Context, count: int = 1) -> speaker.Description:
+        return speaker.speak(self._adapted[context.kind], target, context, count, self._denied)
 
     def learn(self, lesson: Lesson) -> None:
         self._adapted[lesson.context.kind].learn(lesson)
@@ -55,7 +59,7 @@ class Agent:
         return {
             f"{kind}/{name}": tensor
             for kind, adapted in self._adapted.items()
-            for name, tensor in adapted.delta.items()
+            for name, tensor in (adapted.delta | {_MEANINGS: adapted.meanings.saved()}).items()
         }
 
     def restore(self, weights: Weights, lessons: list[Lesson]) -> None:
@@ -64,6 +68,7 @@ class Agent:
             device: torch.device = adapted.kind.prior.device
             # The copy aligns the memory as a fresh tensor's is, which exact replay depends on.
             delta = section(weights, f"{kind}/")
+            adapted.meanings.restore(delta.pop(_MEANINGS, torch.empty(0)))
             adapted.delta = {name: tensor.to(device, copy=True) for name, tensor in delta.items()}
         for lesson in lessons:
             self._adapted[lesson.context.kind].remember(lesson)

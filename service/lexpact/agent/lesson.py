@@ -1,9 +1,12 @@
 """What the agent is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import torch
+
+from lexpact.perception.sights import Sights
 
 
 class KindName(StrEnum):
@@ -14,16 +17,29 @@ class KindName(StrEnum):
 @dataclass(frozen=True)
 class Context:
     kind: KindName
-    vectors: torch.Tensor  # (objects, dimensions), from the kind's encoder
+    sights: Sights
     keys: tuple[str, ...]  # empty for an object without one
+
+    @property
+    def vectors(self) -> torch.Tensor:
+        return self.sights.vectors
+
+    def at(self, rows: Sequence[int]) -> "Context":
+        return Context(self.kind, self.sights.at(rows), tuple(self.keys[row] for row in rows))
+
+    def nearest(self, row: int, count: int) -> list[int]:
+        """The other objects that look most like this one."""
+        distances = (self.sights.looks - self.sights.looks[row]).norm(dim=1)
+        return [other for other in distances.argsort().tolist() if other != row][:count]
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """The partner used these words for the target; or, without one, for none of `excluded`."""
+    """These words stood for the target; or, without one, for none of `excluded`."""
 
-    context: Context
+    context: Context  # without parts, which would be slow to load for a long log
     phrases: tuple[str, ...]  # the whole utterance, then its sub-phrases
     target: int | None
     excluded: tuple[int, ...]
     seed: int
+    spoken: bool = False  # by the agent. Without a target, the partner missed `excluded[0]`.

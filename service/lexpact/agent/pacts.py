@@ -1,95 +1,125 @@
-"""Remembers which words were used for which object.
+"""Remembers which words were used for which object, and who holds a contested name.
 
 The decoder learns by degrees and knows only looks. This record is what makes a name count at once,
 and what ties it to a key.
 """
 
-from collections import deque
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import torch
 
 from lexpact.agent.lesson import Context, Lesson
+from lexpact.agent.views import Likeness, View, Views
+from lexpact.language.names import core
 from lexpact.language.rarity import word_rarities
 
-# A use of a word counts this much of the next. So one slip leaves an established name where it is
-# (1 < 0.7 + 0.7²), and two corrections move any name (1 + 0.7 > 0.7² + 0.7³ + ...).
-_DECAY = 0.7
-_USES_KEPT = 16
-_BYTES_PER_WORD = 1000
+STANDING = 0.5  # from this weight on, a mention counts as an object's own
+# What is left of a name's strength for the object that loses it: little if the partner chose
+# between the two, more if the words may just fit both.
+_LOST_IN_VIEW, _LOST_UNSEEN = 0.05, 0.6
+_DENIED = 0.3  # what "not this one" leaves of a name
+_LATEST_PER_WORD = 32
+_BYTES_PER_WORD = 300
+
+
+@dataclass(eq=False)
+class Mention:
+    """Words that were used for a view."""
+
+    phrases: tuple[str, ...]
+    words: dict[str, float]  # with their rarities
+    meaning: torch.Tensor
+    arbitrary: float  # from 0 to 1: the words name the object, and don't describe it
+    view: View
+    turn: int = 0  # of the last use
+    uses: int = 0
+    strength: float = 1.0
+    denials: list[View] = field(default_factory=list)  # of objects that it was said not to mean
+
+    @property
+    def text(self) -> str:
+        return self.phrases[0]
+
+    @cached_property
+    def core(self) -> frozenset[str]:
+        return core(self.text)
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """Distances between two vectors of one kind."""
+class Miss:
+    """Words that didn't lead the partner to a view."""
 
-    same: float  # up to here they show one object
-    other: float  # from here on they don't
-
-
-class _Use(NamedTuple):
-    referent: int
-    meant: bool  # false if the partner ruled this object out
+    text: str
+    view: View
+    turn: int
 
 
 class Pacts:
     def __init__(self, likeness: Likeness) -> None:
-        self._likeness = likeness
-        self._rows: dict[tuple[str, bytes], int] = {}  # (key, look) -> referent
-        self._looks: list[torch.Tensor] = []
-        self._keys: list[str] = []
-        self._first_with_key: dict[str, int] = {}
-        self._uses: dict[str, deque[_Use]] = {}  # by word, newest first
+        self.views = Views(likeness)
+        self.misses: list[Miss] = []
+        self.turns = 0
+        self._mentions: dict[tuple[str, View], Mention] = {}  # by last use
+        self._by_word: dict[str, dict[Mention, None]] = {}  # the same
         self._keys_by_word: dict[str, set[str]] = {}
-        self.size_bytes = 0
+        self._word_bytes = 0
 
-    def remember(self, lesson: Lesson) -> None:
+    @property
+    def size_bytes(self) -> int:
+        return self.views.size_bytes + self._word_bytes
+
+    @property
+    def mentions(self) -> list[Mention]:
+        return list(self._mentions.values())
+
+    def use(self, lesson: Lesson, row: int, meaning: torch.Tensor, arbitrary: float) -> Mention:
         text, context = lesson.phrases[0], lesson.context
-        if lesson.target is not None:
-            rows = [lesson.target]
-        else:  # only an object that these words would wrongly point to needs a note
-            shares = self.shares(text, context)
-            rows = [row for row in lesson.excluded if shares[row] > 0.5]
-        for row in rows:
-            key = context.keys[row]
-            use = _Use(self._referent(key, context.vectors[row]), lesson.target is not None)
-            for word in set(text.split()):
-                if word not in self._uses:
-                    self._uses[word] = deque(maxlen=_USES_KEPT)
-                    self.size_bytes += _BYTES_PER_WORD
-                self._uses[word].appendleft(use)
-                if key and use.meant:
-                    self._keys_by_word.setdefault(word, set()).add(key)
+        view = self.views.add(context, row)
+        mention = self._mentions.pop((text, view), None)
+        if mention is None:
+            mention = Mention(lesson.phrases, word_rarities(text), meaning, arbitrary, view)
+            self._word_bytes += _BYTES_PER_WORD * (len(mention.words) + len(lesson.phrases))
+        self._settle(mention, context, row)
+        self.turns += 1
+        mention.turn, mention.uses = self.turns, mention.uses + 1
+        self._mentions[text, view] = mention
+        for word in mention.words:
+            users = self._by_word.setdefault(word, {})
+            users[mention] = users.pop(mention, None)
+            if view.key:
+                self._keys_by_word.setdefault(word, set()).add(view.key)
+        return mention
 
-    def named(self, context: Context) -> torch.Tensor:
-        """(objects,) from 0 to 1: whether each has been talked about."""
-        if not self._keys:
-            return torch.zeros(len(context.keys))
-        return self._identity(context, list(range(len(self._keys)))).amax(1)
+    def deny(self, lesson: Lesson) -> None:
+        namesakes = self._namesakes(lesson.phrases[0])
+        weights = self.weights(lesson.context, namesakes)
+        for row in lesson.excluded:
+            for mention, weight in zip(namesakes, weights[row].tolist(), strict=True):
+                if weight > _LOST_IN_VIEW:
+                    mention.denials.append(self.views.add(lesson.context, row))
 
-    def shares(self, text: str, context: Context) -> torch.Tensor:
-        """(objects,) from 0 to 1: how much of the text, by rarity, is each one's own words."""
-        total = torch.zeros(len(context.keys))
-        if not self._uses:
-            return total
-        rarities = word_rarities(text)
-        for word, rarity in rarities.items():
-            if uses := self._uses.get(word):
-                weights = _DECAY ** torch.arange(len(uses))
-                signs = torch.tensor([1.0 if use.meant else -1.0 for use in uses])
-                identity = self._identity(context, [use.referent for use in uses])
-                owned = (identity @ (weights * signs)).clamp(min=0) / weights.sum()
-                # The root lets objects share a word; a doubtful identity still counts in full.
-                total += rarity * (owned * identity.amax(1)).sqrt()
-        return total / sum(rarities.values())
+    def miss(self, lesson: Lesson) -> None:
+        self.turns += 1
+        view = self.views.add(lesson.context, lesson.excluded[0])
+        self.misses.append(Miss(lesson.phrases[0], view, self.turns))
+        self._word_bytes += _BYTES_PER_WORD
 
-    def anchored(self, context: Context) -> torch.Tensor:
-        """The context's vectors, with each known key given the look that it had at first."""
-        return torch.stack([
-            self._looks[self._first_with_key[key]] if key in self._first_with_key else vector
-            for key, vector in zip(context.keys, context.vectors, strict=True)
-        ])  # fmt: skip
+    def weights(self, context: Context, mentions: Sequence[Mention]) -> torch.Tensor:
+        """(objects, mentions) from 0 to 1: how far each mention is that object's own."""
+        weights = self.views.identity(context, [mention.view for mention in mentions])
+        weights *= torch.tensor([mention.strength for mention in mentions])
+        for column, mention in enumerate(mentions):
+            if mention.denials:
+                denied = self.views.identity(context, mention.denials)
+                weights[:, column] *= (1 - (1 - _DENIED) * denied).prod(1)
+        return weights
+
+    def sharing(self, words: Iterable[str]) -> list[Mention]:
+        """The latest mentions that have one of these words, by last use."""
+        found = {m for w in words for m in list(self._by_word.get(w, ()))[-_LATEST_PER_WORD:]}
+        return sorted(found, key=lambda mention: mention.turn)
 
     def belongs_elsewhere(self, text: str, key: str) -> bool:
         """Whether more of these words, by rarity, were learnt for another key than for this one."""
@@ -99,27 +129,26 @@ class Pacts:
                 claims[owner] = claims.get(owner, 0) + rarity
         return max(claims.values(), default=0) > claims.get(key, 0)
 
-    def _referent(self, key: str, vector: torch.Tensor) -> int:
-        row = self._rows.setdefault((key, vector.numpy().tobytes()), len(self._keys))
-        if row == len(self._keys):
-            self._looks.append(vector.clone())  # a view would keep the whole context alive
-            self._keys.append(key)
-            self.size_bytes += 2 * vector.nbytes
-            if key:
-                self._first_with_key.setdefault(key, row)
-        return row
+    def _namesakes(self, text: str) -> list[Mention]:
+        name = core(text)
+        return [mention for mention in self.sharing(name) if mention.core == name]
 
-    def _identity(self, context: Context, referents: list[int]) -> torch.Tensor:
-        """(objects, referents) from 0 to 1: whether the object is that referent."""
-        keys = [self._keys[referent] for referent in referents]
-        keyed = torch.tensor([bool(key) for key in keys])
-        distances = torch.cdist(context.vectors, torch.stack([self._looks[r] for r in referents]))
-        for row, key in enumerate(context.keys):
-            if key:  # two keys settle it, whatever the looks
-                settled = torch.tensor([0 if other == key else 1e6 for other in keys])
-                distances[row] = torch.where(keyed, settled, distances[row])
-        same, other = self._likeness.same, self._likeness.other
-        alike = ((other - distances) / (other - same)).clamp(0, 1)
-        # A referent is in view once, so an object that is clearly nearer to it takes it.
-        nearest = (1 - (distances - distances.amin(0)) / (same / 2)).clamp(0, 1)
-        return alike * nearest
+    def _settle(self, mention: Mention, context: Context, row: int) -> None:
+        """Decide who holds the name. It takes two uses in a row to move an established one."""
+        namesakes = self._namesakes(mention.text)
+        identity = self.views.identity(context, [m.view for m in namesakes]) >= STANDING
+        ours = [m for m, is_ours in zip(namesakes, identity[row], strict=True) if is_ours]
+        left_by = {
+            m: _LOST_IN_VIEW if in_view else _LOST_UNSEEN
+            for m, in_view in zip(namesakes, identity.any(0), strict=True)
+            if m not in ours
+        }
+        holders = [m for m in left_by if m.strength == 1]
+        confirmed = (bool(ours) and ours[-1] is namesakes[-1]) or any(m.strength == 1 for m in ours)
+        if not confirmed and sum(m.uses for m in holders) > 1:
+            mention.strength = min(left_by[m] for m in holders)
+            return
+        for rival, left in left_by.items():
+            rival.strength = min(rival.strength, left)
+        for own in (*ours, mention):
+            own.strength, own.denials = 1.0, []

@@ -1,32 +1,36 @@
 """The two settings of the one implementation. docs/method.md says how the numbers were chosen."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from lexpact.agent.lesson import KindName
-from lexpact.agent.pacts import Likeness
+from lexpact.agent.views import Likeness
 from lexpact.model.search import Search
 from lexpact.model.update import Update
 
-
-@dataclass(frozen=True)
-class Blend:
-    """Weights on the kinds of evidence that an object is meant."""
-
-    decoder: float = 0.0  # the adapted decoder's, Eq. 3
-    prior: float = 0.0  # the unadapted decoder's; a negative weight stresses what was learnt
-    lexicon: float = 0.0
-    words: float = 0.0  # the share of the words that were used for this object before
-    named: float = 0.0  # negative: had they meant an object with a name, they would have used it
+Blend = Mapping[str, float]  # weights on some of the sources in agent/evidence.py
 
 
 @dataclass(frozen=True)
-class Rerank:
-    """Speak picks among the beam's best by RSA."""
+class Choice:
+    """How Speak picks among the beam's hypotheses. Costs and gains are in nats."""
 
-    candidates: int
-    listener: Blend
-    cost: float  # of a nat of the beam's score
-    loyalty: float  # what keeping to the words of a pact saves
+    listener: Blend = field(default_factory=lambda: {"lexicon": 0.5})  # the imagined partner
+    candidates: int = 24
+    rivals: int = 7  # the most alike objects that it weighs
+    noun_phrases: bool = False  # whether it says only those
+    fluency: float = 0.0  # for each nat of the beam's score
+    truth: float = 0.0  # for each nat of the lexicon's fit,
+    true_enough: float = 4.0  # up to here
+    brevity: float = 0.0  # against each word past two, once there is a pact
+    clarity: float = 0.0  # for a name that would work without the pact
+    loyalty: float = 0.0  # for keeping to a pact
+    repetition: float = 0.0  # against repeating a miss
+    # These steer the beam.
+    caricature: float = 0.0  # how far the target is moved away from its rivals
+    contrast: float = 0.0  # for each nat by which a word fits the target better than the others
+    habit: float = 0.0  # for a pact's tokens
+    retreat: float = 0.0  # against a miss's
 
 
 @dataclass(frozen=True)
@@ -35,22 +39,52 @@ class Method:
 
     likeness: Likeness
     in_view: Blend  # gives the log odds that the meant object is there at all
-    listener: Blend = field(default_factory=lambda: Blend(decoder=1.0))
+    listener: Blend = field(default_factory=lambda: {"decoder": 1.0})
     update: Update = field(default_factory=Update)
+    sub_phrases: bool = True
+    selective: bool = False  # learn the most telling phrase best, and a doubted name not at all
     search: Search = field(default_factory=Search)
-    rerank: Rerank | None = None
-    prior_for_strangers: bool = False  # describe an object that has no pact without the delta
+    choice: Choice | None = None  # without one, Speak says the beam's best
+
+    @property
+    def learning(self) -> tuple[object, ...]:
+        """The settings that a session's state depends on."""
+        return self.likeness, self.update, self.sub_phrases, self.selective
 
 
 Preset = dict[KindName, Method]
 
-_PHOTO = Method(
-    Likeness(same=0.45, other=0.75),
-    Blend(decoder=0.11, lexicon=0.36, words=3.85, named=-0.85),
-)
-_COLOR = Method(
-    Likeness(same=2.5, other=6.0), Blend(decoder=0.15, prior=-0.1, lexicon=0.75, words=2.5)
-)
+# `lexpact bench fit` gives these. It leaves `name` alone: recorded games have few arbitrary names.
+_PHOTO_LISTENER = {
+    "name": 5.0,
+    "whole": 0.26,
+    "parts": 0.4,
+    "bounded_decoder": 0.5,
+    "sole_words": 0.5,
+    "last_words": 1.8,
+    "words": 0.0,
+    "longer": -0.6,
+    "same_meaning": 2.0,
+    "alternatives": -0.2,
+    "known_fit": -0.15,
+    "closest_meaning": -3.0,
+    "analogy": 3.8,
+    "foreseen": -0.3,
+    "spoken_for": 0.0,
+    "spoken_for_early": -2.0,
+    "reworded": -0.4,
+}
+_PHOTO_IN_VIEW = {
+    "name": 6.0,
+    "constant": 0.0,
+    "lexicon": 0.4,
+    "echo": 3.0,
+    "elsewhere": -6.0,
+}
+_COLOR_BLEND = {"decoder": 0.15, "prior": -0.1, "lexicon": 0.75, "words": 2.5, "name": 2.5}
+
+_PHOTO = Method(Likeness(strict=0.38, lenient=0.62), _PHOTO_IN_VIEW)
+_COLOR = Method(Likeness(strict=3.5, lenient=5.5), _COLOR_BLEND)
 # Rehearsing the prior's captions makes an object that nobody has described yet repel new words.
 _SMALL_UPDATE = Update(rank=8, steps=3, batch=4, rivals=3, prior_captions=False, listener=1.0)
 
@@ -59,18 +93,44 @@ PRESETS: dict[str, Preset] = {
     "default": {
         KindName.PHOTO: replace(
             _PHOTO,
-            listener=_PHOTO.in_view,
-            update=replace(_SMALL_UPDATE, learning_rate=0.008, kl_objects=6),
-            # The text tower is too slow to read a dozen candidates, so the decoder stands in.
-            rerank=Rerank(12, Blend(decoder=0.4, words=3.85), cost=0.3, loyalty=0.3),
-            prior_for_strangers=True,
+            listener=_PHOTO_LISTENER,
+            update=replace(
+                _SMALL_UPDATE,
+                learning_rate=0.006,
+                batch=8,
+                kl_objects=3,
+                rehearsal=1.0,
+                epsilon=0.1,
+            ),
+            selective=True,
+            choice=Choice(
+                {"lexicon": 0.5, "words": 4.0, "name": 6.0},
+                candidates=50,
+                rivals=63,
+                noun_phrases=True,
+                fluency=0.02,
+                caricature=1.0,
+                clarity=0.25,
+                truth=0.06,
+                brevity=0.12,
+                loyalty=0.5,
+                repetition=1.0,
+                contrast=0.5,
+                habit=2.0,
+                retreat=1.5,
+            ),
         ),
         KindName.COLOR: replace(
             _COLOR,
-            listener=_COLOR.in_view,
+            listener=_COLOR_BLEND,
             update=replace(_SMALL_UPDATE, learning_rate=0.02, kl_objects=16),
-            rerank=Rerank(24, Blend(lexicon=0.75, words=2.5), cost=0.05, loyalty=0.3),
-            prior_for_strangers=True,
+            choice=Choice(
+                {"lexicon": 0.75, "words": 2.5, "name": 2.5},
+                fluency=0.05,
+                loyalty=0.3,
+                repetition=1.0,
+                habit=2.0,
+            ),
         ),
     },
 }

@@ -1,76 +1,56 @@
 """Chooses what to say about one object among others."""
 
-from itertools import pairwise
-
-import torch
+from dataclasses import dataclass
 
 from lexpact.agent.adapted import Adapted
+from lexpact.agent.audience import Audience
 from lexpact.agent.lesson import Context
-from lexpact.agent.listener import Evidence
-from lexpact.agent.presets import Rerank
+from lexpact.errors import LexpactError
+from lexpact.language.deny_list import DenyList
+from lexpact.language.names import is_fluent
 from lexpact.language.text import plain
 from lexpact.model.decoder import Decoder
 from lexpact.model.search import beam_search
-from lexpact.pragmatics import rsa
 
 _SPARES = 4  # hypotheses beyond those asked for, since some may be ill-formed
-_MOST_RIVALS = 7
-_FAMILIAR = 0.3  # how sure it must be that the target was talked about
+_CLEAR = 0.8  # the chance of being understood below which a pact's words aren't enough
 
 
-def speak(adapted: Adapted, target: int, context: Context, count: int) -> list[str]:
-    """At most `count` utterances and at least one, best first."""
-    rerank, pacts, key = adapted.method.rerank, adapted.pacts, context.keys[target]
-    wanted = max(count + _SPARES, rerank.candidates if rerank else 0)
-    scored: dict[str, float] = {}
-    # A decoder that has learnt many names would hand one of them to a stranger.
-    if not adapted.method.prior_for_strangers or pacts.named(context)[target] > _FAMILIAR:
-        learnt = _candidates(adapted, adapted.decoder(), pacts.anchored(context)[target], wanted)
-        scored = {text: s for text, s in learnt.items() if not pacts.belongs_elsewhere(text, key)}
-    if not scored:
-        scored = _candidates(adapted, adapted.kind.prior.decoder, context.vectors[target], wanted)
-    texts = list(scored)
-    if rerank and len(context.keys) > 1:
-        # Only the head competes, so that asking for alternatives doesn't change the utterance.
-        head = {text: scored[text] for text in texts[: rerank.candidates]}
-        texts[: len(head)] = _by_rsa(adapted, head, _with_rivals(context, target), rerank)
-    return texts[:count]
+@dataclass(frozen=True)
+class Description:
+    utterances: list[str]  # at least one, best first
+    confusable: list[int]  # the objects that the first one fits as well
 
 
-def _candidates(
-    adapted: Adapted, decoder: Decoder, vector: torch.Tensor, count: int
-) -> dict[str, float]:
-    kind = adapted.kind
-    features = kind.prior.features(vector)
-    scored: dict[str, float] = {}
-    for hypothesis in beam_search(decoder, features, adapted.method.search, count, kind.once_only):
-        if text := plain(kind.vocabulary.decode(hypothesis.tokens)):
-            scored.setdefault(text, hypothesis.score)
-    return {text: score for text, score in scored.items() if _well_formed(text)} or scored
+def speak(
+    adapted: Adapted, target: int, context: Context, count: int, denied: DenyList
+) -> Description:
+    kind, key, choice = adapted.kind, context.keys[target], adapted.method.choice
+    audience = Audience(adapted, context, target)
 
+    def hypotheses(learnt: bool, wanted: int) -> dict[str, float]:
+        decoder: Decoder = adapted.decoder() if learnt else kind.prior.decoder
+        features, bias = kind.prior.features(audience.portrait(learnt)), audience.steering(learnt)
+        scored: dict[str, float] = {}
+        for found in beam_search(
+            decoder, features, adapted.method.search, wanted, kind.once_only, bias
+        ):
+            if (text := plain(kind.vocabulary.decode(found.tokens))) and not denied.forbids(text):
+                scored.setdefault(text, found.score)
+        if learnt:
+            scored = {
+                t: s for t, s in scored.items() if not adapted.pacts.belongs_elsewhere(t, key)
+            }
+        return {text: score for text, score in scored.items() if is_fluent(text)} or scored
 
-def _well_formed(text: str) -> bool:
-    """Spelt in whole characters, and free of the stutters that the search can't see."""
-    pairs = list(pairwise(text.split()))
-    stutters = len(set(pairs)) < len(pairs) or any(first == second for first, second in pairs)
-    return not stutters and "\N{REPLACEMENT CHARACTER}" not in text
-
-
-def _with_rivals(context: Context, target: int) -> Context:
-    """The target, then the objects that look most like it."""
-    distances = (context.vectors - context.vectors[target]).norm(dim=1)
-    distances[target] = -1
-    rows = distances.argsort()[: _MOST_RIVALS + 1].tolist()
-    return Context(context.kind, context.vectors[rows], tuple(context.keys[row] for row in rows))
-
-
-def _by_rsa(
-    adapted: Adapted, scored: dict[str, float], context: Context, rerank: Rerank
-) -> list[str]:
-    texts = list(scored)
-    evidence = Evidence(adapted, texts, context, background=1)
-    fluency = torch.tensor(list(scored.values()))
-    costs = -rerank.cost * fluency - rerank.loyalty * evidence.words[:, 0]
-    game = rsa.Game.of(evidence.blended(rerank.listener), costs)
-    speaker = rsa.pragmatic_speaker(game, rsa.literal_listener(game), alpha=1.0)
-    return [texts[row] for row in speaker[:, 0].argsort(descending=True, stable=True).tolist()]
+    if choice is None:
+        texts = list(hypotheses(True, count + _SPARES) or hypotheses(False, count + _SPARES))
+    else:
+        # A decoder that has learnt many names would hand one of them to a stranger.
+        scored = hypotheses(True, choice.candidates) if audience.pact else {}
+        texts = audience.ranked(scored)
+        if not texts or audience.missed or audience.chance(texts[0]) < _CLEAR:
+            texts = audience.ranked(hypotheses(False, choice.candidates) | scored) or texts
+    if not texts:
+        raise LexpactError("The deny list forbids everything that the decoder would say.")
+    return Description(texts[:count], audience.confusable(texts[0]))

@@ -2,80 +2,142 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from tqdm import tqdm
 
 from lexpact.bench.contexts import disguise, new_session
-from lexpact.bench.statistics import estimate
-from lexpact.bench.tables import table
+from lexpact.bench.memory_baseline import MemoryBaseline
+from lexpact.bench.report import Report, plot
+from lexpact.bench.statistics import Estimate, calibration_error, percent, trend
+from lexpact.bench.swaps import SWAPS, Swaps
 from lexpact.errors import LexpactError
-from lexpact.games.recorded import RecordedGame
-from lexpact_client import MATCH, Client, InvalidArgumentError
+from lexpact.games.recorded import RecordedGame, RecordedTrial
+from lexpact.games.variations import recropped
+from lexpact.perception.siglip import Siglip
+from lexpact_client import MATCH, Client, InvalidArgumentError, Session
 
 
 @dataclass(frozen=True)
 class Replayed:
     game: int
+    target: Path
     mention: int  # 1 the first time that this object is the game's target
     correct: bool  # by the top probability
+    confidence: float
     matched: bool
     human_correct: bool | None
+    baseline_correct: bool
+    matched_without_target: dict[str, bool]  # by the kind of swap; empty at a first mention
 
 
-def replay(client: Client, games: Sequence[RecordedGame], seed: int) -> list[Replayed]:
-    draw = random.Random(seed)
-    results: list[Replayed] = []
-    with tqdm(total=sum(len(game.trials) for game in games), unit="trial") as progress:
-        for number, game in enumerate(games):
-            session = new_session(client)
-            mentions: Counter[object] = Counter()
-            for turn, trial in enumerate(game.trials, start=1):
-                objects, target = disguise(trial.context, trial.context.index(trial.target), draw)
-                try:
-                    heard = session.listen(trial.utterance, objects)
-                except InvalidArgumentError as error:
-                    culprit = "".join(f" ({v})" for k, v in objects.items() if k in str(error))
-                    message = f"Game {game.game_id}, trial {turn}: {error}{culprit}"
-                    raise LexpactError(message) from error
-                session.feedback(heard, target=target)
-                mentions[trial.target] += 1
-                correct = max(objects, key=heard.probabilities.__getitem__) == target
-                matched = heard.outcome is MATCH
-                results.append(
-                    Replayed(number, mentions[trial.target], correct, matched, trial.human_correct)
+@dataclass(frozen=True)
+class Replay:
+    baseline_encoder: Siglip
+    seed: int = 0
+    crops: bool = False  # whether each block shows a new crop of every photo
+    swaps: Swaps | None = None
+
+    def games(
+        self, client_for: Callable[[RecordedGame], Client], games: Sequence[RecordedGame]
+    ) -> list[Replayed]:
+        results: list[Replayed] = []
+        for number, game in enumerate(progress := tqdm(games, unit="game")):
+            results += self._game(new_session(client_for(game)), number, game)
+            progress.set_postfix(right=f"{sum(r.correct for r in results) / len(results):.1%}")
+        return results
+
+    def _game(self, session: Session, number: int, game: RecordedGame) -> list[Replayed]:
+        draw, baseline = (
+            random.Random(f"{self.seed} {number}"),
+            MemoryBaseline(self.baseline_encoder),
+        )
+        mentions: Counter[Path] = Counter()
+        results = []
+        for turn, trial in enumerate(game.trials):
+            block = f"{self.seed} {turn // len(trial.context)}"
+            photos = [recropped(p, block) if self.crops else p.read_bytes() for p in trial.context]
+            objects, target = disguise(photos, trial.context.index(trial.target), draw)
+            try:
+                heard = session.listen(trial.utterance, objects)
+            except InvalidArgumentError as error:
+                files = [
+                    trial.context[photos.index(v)] for k, v in objects.items() if k in str(error)
+                ]
+                place = ", ".join(map(str, [f"Game {game.game_id}", f"trial {turn + 1}", *files]))
+                raise LexpactError(f"{place}: {error}") from error
+            without = self._without_target(session, trial) if mentions[trial.target] else {}
+            session.feedback(heard, target=target)
+            mentions[trial.target] += 1
+            top = max(objects, key=heard.probabilities.__getitem__)
+            results.append(
+                Replayed(
+                    number, trial.target, mentions[trial.target], top == target,
+                    heard.probabilities[top], heard.outcome is MATCH, trial.human_correct,
+                    baseline.is_right(trial, photos), without,
                 )
-                accuracy = sum(result.correct for result in results) / len(results)
-                progress.set_postfix(right=f"{accuracy:.1%}", refresh=False)
-                progress.update()
-    return results
+            )  # fmt: skip
+        return results
+
+    def _without_target(self, session: Session, trial: RecordedTrial) -> dict[str, bool]:
+        draw, matched = random.Random(f"{self.seed} {trial.utterance}"), {}
+        for swap in SWAPS if self.swaps else ():
+            if self.swaps and (photos := self.swaps.swapped(trial, swap, draw)):
+                objects, _ = disguise(photos, 0, draw)
+                heard = session.listen(trial.utterance, objects, record=False)
+                matched[swap] = heard.outcome is MATCH
+        return matched
 
 
-def report(results: Sequence[Replayed]) -> str:
+_MEASURES: dict[str, Callable[[Replayed], bool | None]] = {
+    "Lexpact": lambda result: result.correct,
+    "Memory baseline": lambda result: result.baseline_correct,
+    "People": lambda result: result.human_correct,
+    "MATCH": lambda result: result.matched,
+    "Right, of MATCH": lambda result: result.correct if result.matched else None,
+}
+
+
+def report(results: Sequence[Replayed], name: str) -> Report:
     mentions = sorted({result.mention for result in results})
     groups = {str(m): [result for result in results if result.mention == m] for m in mentions}
-    rows = [_row(name, group) for name, group in (groups | {"All": list(results)}).items()]
-    header = [
-        "Mention",
-        "Trials",
-        "Right, % [95% interval]",
-        "People",
-        "MATCH, %",
-        "MATCH right, %",
-    ]
-    return table(header, rows)
-
-
-def _row(name: str, results: Sequence[Replayed]) -> list[object]:
-    judged = [result for result in results if result.human_correct is not None]
-    matches = [result.correct for result in results if result.matched]
-    people = [bool(result.human_correct) for result in judged]
-    return [
+    groups["All"] = list(results)
+    rates = {
+        measure: {key: _rate(group, value) for key, group in groups.items()}
+        for measure, value in _MEASURES.items()
+    }
+    right = [result.correct for result in results]
+    honesty = {"Calibration error": calibration_error([r.confidence for r in results], right)} | {
+        f"MATCH, %, with a named target swapped for a photo that is {swap}": _rate(
+            results, lambda result, swap=swap: result.matched_without_target.get(swap)
+        )
+        for swap in SWAPS
+    }
+    slope = trend(
+        [100 * value for value in right],
+        *zip(*((r.mention, r.game, r.target) for r in results), strict=True),
+    )
+    curves = {
+        measure: [rate for key in map(str, mentions) if (rate := rates[measure][key])]
+        for measure in list(_MEASURES)[:3]
+        if rates[measure]["All"]
+    }
+    return Report(
         name,
-        len(results),
-        estimate([result.correct for result in results], [r.game for r in results]).text(),
-        estimate(people, [result.game for result in judged]).text() if judged else "-",
-        f"{100 * len(matches) / len(results):.1f}",
-        f"{100 * sum(matches) / len(matches):.1f}" if matches else "-",
-    ]
+        {
+            "% of trials by mention [95% interval]": [
+                {"Measure": "Trials"} | {key: len(group) for key, group in groups.items()},
+                *({"Measure": measure, **row} for measure, row in rates.items()),
+            ],
+            "Honesty": [{"Measure": k, "Value": v} for k, v in honesty.items() if v is not None],
+            "The trend of accuracy over mentions, in points": [slope],
+        },
+        {"accuracy": plot({"Understood, %": curves}, "Mention")},
+    )
+
+
+def _rate(results: Sequence[Replayed], value: Callable[..., bool | None]) -> Estimate | None:
+    known = [result for result in results if value(result) is not None]
+    return percent([bool(value(result)) for result in known], [result.game for result in known])

@@ -1,53 +1,120 @@
-"""Measures how descriptions shorten when the partner always understands."""
+"""The repeated reference game, with Lexpact as the speaker."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from tqdm import trange
+from tqdm import tqdm
 
 from lexpact.bench.contexts import disguise, new_session
-from lexpact.bench.statistics import estimate
-from lexpact.bench.tables import table
-from lexpact.errors import LexpactError
+from lexpact.bench.model_listener import ModelListener, Reader
+from lexpact.bench.report import Report, plot
+from lexpact.bench.statistics import Estimate, estimate, trend
+from lexpact.games.photo_sets import PhotoSet
 from lexpact_client import Client
 
-OBJECTS, REPETITIONS = 4, 6
+REPETITIONS = 6
 
 
 @dataclass(frozen=True)
-class Chain:
-    context: int
+class Spoken:
+    game: int
     photo: Path
-    utterances: list[str]  # one for each repetition
+    repetition: int  # from 1
+    utterance: str
+    understood: bool
+    understood_afresh: bool  # by the same listener without its bonus
+
+    @property
+    def words(self) -> int:
+        return len(self.utterance.split())
 
 
-def describe(client: Client, photos: Sequence[Path], contexts: int, seed: int) -> list[Chain]:
-    if len(photos) < OBJECTS:
-        raise LexpactError(f"A context takes {OBJECTS} photos, and the folder has {len(photos)}.")
-    draw = random.Random(seed)
-    chains = []
-    for number in trange(contexts, unit="context"):
-        session = new_session(client)
-        context = draw.sample(photos, OBJECTS)
-        game = [Chain(number, photo, []) for photo in context]
-        for _ in range(REPETITIONS):
-            for index in draw.sample(range(OBJECTS), OBJECTS):
-                objects, target = disguise(context, index, draw)
-                said = session.speak(target, objects)
-                session.feedback(said, selected=target)
-                game[index].utterances.append(said.utterance)
-        chains += game
-    return chains
+class Speaker(Protocol):
+    def say(self, photos: Sequence[Path], target: int, draw: random.Random) -> str: ...
+
+    def picked(self, row: int) -> None: ...
 
 
-def report(chains: Sequence[Chain]) -> str:
-    contexts = [chain.context for chain in chains]
-    lengths = [
-        [turn + 1, estimate([len(c.utterances[turn].split()) for c in chains], contexts).text(1)]
-        for turn in range(REPETITIONS)
-    ]
-    ends = [[chain.photo.name, chain.utterances[0], chain.utterances[-1]] for chain in chains]
-    first_and_last = table(["Photo", "First", "Last"], ends)
-    return f"{first_and_last}\n\n{table(['Repetition', 'Words [95% interval]'], lengths)}"
+class RemoteSpeaker:
+    def __init__(self, client: Client) -> None:
+        self._session = new_session(client)
+
+    def say(self, photos: Sequence[Path], target: int, draw: random.Random) -> str:
+        objects, target_id = disguise(photos, target, draw)
+        self._ids = {photos.index(photo): name for name, photo in objects.items()}
+        self._said = self._session.speak(target_id, objects)
+        return self._said.utterance
+
+    def picked(self, row: int) -> None:
+        self._session.feedback(self._said, selected=self._ids[row])
+
+
+def schedule(objects: int, draw: random.Random) -> list[int]:
+    """Each object once in every block, and none twice in a row."""
+    targets: list[int] = []
+    while len(targets) < objects * REPETITIONS:
+        block = draw.sample(range(objects), objects)
+        if objects == 1 or block[:1] != targets[-1:]:
+            targets += block
+    return targets
+
+
+def play(
+    new_speaker: Callable[[], Speaker], sets: Sequence[PhotoSet], reader: Reader | None, seed: int
+) -> list[Spoken]:
+    """Without a reader, the partner always understands."""
+    results = []
+    for game, photos in enumerate(tqdm(sets, unit="game")):
+        speaker, draw = new_speaker(), random.Random(f"{seed} {game}")
+        partner = reader and ModelListener(reader, photos)
+        for turn, target in enumerate(schedule(len(photos), draw)):
+            text = speaker.say(photos, target, draw)
+            pick, afresh = (partner.pick(text), partner.pick(text, 0)) if partner else [target] * 2
+            speaker.picked(pick)
+            if partner and pick == target:
+                partner.reward(text, target)
+            repetition = turn // len(photos) + 1
+            results.append(
+                Spoken(game, photos[target], repetition, text, pick == target, afresh == target)
+            )
+    return results
+
+
+def curve(results: Sequence[Spoken], value: Callable[[Spoken], float]) -> list[Estimate]:
+    blocks = [[r for r in results if r.repetition == n + 1] for n in range(REPETITIONS)]
+    return [estimate(list(map(value, block)), [r.game for r in block]) for block in blocks]
+
+
+def report(results: Sequence[Spoken], judged: bool, name: str) -> Report:
+    measures: dict[str, Callable[[Spoken], float]] = {"Words": lambda result: result.words}
+    if judged:
+        measures["Understood by the model listener, %"] = lambda r: 100 * r.understood
+        measures["Without its bonus, %"] = lambda r: 100 * r.understood_afresh
+    curves = {title: curve(results, value) for title, value in measures.items()}
+    chains: dict[tuple[int, Path], list[str]] = {}
+    for result in results:
+        chains.setdefault((result.game, result.photo), []).append(result.utterance)
+    design = list(zip(*((r.repetition, r.game, r.photo) for r in results), strict=True))
+    words, *accuracies = curves.items()
+    panels = {"Length": dict([words])} | ({"Understood, %": dict(accuracies)} if judged else {})
+    return Report(
+        name,
+        {
+            "Descriptions": [
+                {"Photo": photo.name, "First": said[0], "Last": said[-1]}
+                for (_, photo), said in chains.items()
+            ],
+            "By repetition [95% interval]": [
+                {"Repetition": n + 1} | {title: points[n] for title, points in curves.items()}
+                for n in range(REPETITIONS)
+            ],
+            "Trends over repetitions": [
+                {"Measure": title, **trend(list(map(value, results)), *design)}
+                for title, value in measures.items()
+            ],
+        },
+        {"curves": plot(panels, "Repetition")},
+    )

@@ -7,10 +7,10 @@ import sys
 import typer
 
 from lexpact import __version__
-from lexpact.cli import bench
+from lexpact.cli import bench_colors, bench_games, bench_parts
 from lexpact.cli.demo import demo
 from lexpact.cli.serve import serve
-from lexpact.cli.train import train
+from lexpact.cli.train import distill, train
 from lexpact.errors import LexpactError
 from lexpact_client import LexpactError as CallError
 
@@ -20,9 +20,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, serve, train):
+for command in (demo, serve, train, distill):
     app.command()(command)
-app.add_typer(bench.app, name="bench")
+bench = typer.Typer(help="Measure the models.", no_args_is_help=True)
+for benchmark in (
+    bench_games.listen, bench_games.speak, bench_games.pacts,
+    bench_parts.captions, bench_parts.ablations, bench_parts.fit, bench_parts.model_listener,
+    bench_colors.colors, bench_colors.color_service,
+):  # fmt: skip
+    bench.command()(benchmark)
+app.add_typer(bench, name="bench")
 
 
 def main() -> None:

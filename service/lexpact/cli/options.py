@@ -20,4 +20,29 @@ Prior = Annotated[Path | None, setting("prior", "A photo prior's folder, for the
 ColorPrior = Annotated[
     Path | None, setting("color-prior", "A colour prior's folder, for the shipped one.")
 ]
+Games = Annotated[
+    Path, typer.Argument(exists=True, help="ICCA's folder of games, or a games.jsonl.")
+]
+Captions = Annotated[
+    Path, typer.Argument(exists=True, help="A folder in COCO's layout, or a COCO captions file.")
+]
+Images = Annotated[
+    Path | None,
+    typer.Option(exists=True, file_okay=False, help="Where the photos are, if elsewhere."),
+]
+Work = Annotated[
+    Path | None, typer.Option(help="For vectors and checkpoints. By default, in the model cache.")
+]
+
+
+def _made(folder: Path | None) -> Path | None:
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)  # fail now, not after the run
+    return folder
+
+
+ReportFolder = Annotated[
+    Path | None,
+    typer.Option(file_okay=False, callback=_made, help="A folder for the figures and a JSON."),
+]
 Seed = Annotated[int, typer.Option(help="Seeds the order and the choice of objects.")]

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from pathlib import Path
 from typing import Annotated
 
 from lexpact.cli import options
@@ -29,6 +30,12 @@ def serve(
     ] = None,
     prior: options.Prior = None,
     color_prior: options.ColorPrior = None,
+    text_student: Annotated[
+        Path | None, setting("text-student", "A text student's folder, for the shipped one.")
+    ] = None,
+    deny_list: Annotated[
+        Path | None, setting("deny-list", "A file of words never to say, for the shipped one.")
+    ] = None,
     spacy_model: Annotated[
         str | None, setting("spacy-model", "A pipeline's name or path, for en_core_web_sm.")
     ] = None,

@@ -1,7 +1,7 @@
-"""`lexpact train`"""
+"""`lexpact train` and `lexpact distill`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -17,14 +17,12 @@ def train(
         ),
     ],
     out: Annotated[Path, typer.Option(file_okay=False, help="The prior's folder.")] = Path("prior"),
-    images: Annotated[
-        Path | None,
-        typer.Option(exists=True, file_okay=False, help="Where the photos are, if elsewhere."),
-    ] = None,
-    work: Annotated[
-        Path | None,
-        typer.Option(help="For vectors and checkpoints. By default, in the model cache."),
-    ] = None,
+    images: options.Images = None,
+    work: options.Work = None,
+    encoder: Annotated[
+        Literal["siglip", "resnet152", "resnet50"],
+        typer.Option(help="For photos. The ResNets have no text tower."),
+    ] = "siglip",
     epochs: Annotated[
         int | None, typer.Option(min=1, help="By default, as many as suit the data's size.")
     ] = None,
@@ -38,6 +36,7 @@ def train(
     from lexpact.games.colors import read_rounds, split
     from lexpact.hardware import limit_threads, pick_device
     from lexpact.model_cache import cache_root
+    from lexpact.perception.encoders import photo_encoder
     from lexpact.training.coco import read_splits
     from lexpact.training.color_prior import train_color_prior
     from lexpact.training.photo_prior import PhotoRecipe, train_photo_prior
@@ -49,7 +48,36 @@ def train(
         scores = train_color_prior(split(read_rounds(data)), epochs, out, work, chosen)
     else:
         recipe = PhotoRecipe(epochs, max_photos, max_texts)
-        scores = train_photo_prior(read_splits(data, images), recipe, out, work, chosen)
+        splits = read_splits(data, images)
+        scores = train_photo_prior(
+            splits, recipe, photo_encoder(encoder, chosen), out, work, chosen
+        )
     for name, score in scores.items():
         print(f"Held-out {name}: {score:.2f}")
+    print(f"Wrote {out}")
+
+
+def distill(
+    data: options.Captions,
+    out: Annotated[Path, typer.Option(file_okay=False, help="A folder.")] = Path("text-student"),
+    images: options.Images = None,
+    work: options.Work = None,
+    max_texts: Annotated[
+        int, typer.Option(min=8, help="Captions to encode, with half as many short texts.")
+    ] = 10240,
+    device: options.Device = "auto",
+) -> None:
+    """Build the small imitation of the text tower that Speak judges its candidates with."""
+    from lexpact.hardware import limit_threads, pick_device
+    from lexpact.model_cache import cache_root
+    from lexpact.perception.siglip import Siglip
+    from lexpact.training import text_student
+    from lexpact.training.coco import paired_first, read_splits
+
+    limit_threads()
+    out.mkdir(parents=True, exist_ok=True)
+    scenes = paired_first(read_splits(data, images)[0])
+    captions = [text for scene in scenes for text in scene.captions]
+    work, tower = work or cache_root() / "training", Siglip(pick_device(device))
+    print(f"Held-out cosine: {text_student.distill(captions, max_texts, out, work, tower):.2f}")
     print(f"Wrote {out}")

@@ -8,15 +8,9 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from lexpact.errors import LexpactError
+from lexpact.text_files import read_text
 
 Row = TypeVar("Row", bound=BaseModel)
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise LexpactError(f"{path} is not UTF-8 text; save it as UTF-8. ({error})") from error
 
 
 def first_problem(error: ValidationError) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from lexpact.errors import LexpactError
-from lexpact.games.files import first_problem, read_table, read_text
+from lexpact.games.files import first_problem, read_table
+from lexpact.text_files import read_text
 
 _PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp"}
 

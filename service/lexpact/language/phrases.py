@@ -10,6 +10,7 @@ from rattler.package_streaming import download_and_extract
 from spacy.tokens import Span
 
 from lexpact.errors import LexpactError
+from lexpact.language.names import POSTURES, RELATIONAL_NOUNS
 from lexpact.language.text import plain, tidy
 from lexpact.model_cache import cached_folder
 
@@ -18,14 +19,7 @@ _PACKAGE_SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4
 _PIPELINE = "site-packages/en_core_web_sm/en_core_web_sm-3.8.0"
 _MOST_PHRASES = 16
 
-# Before "of" these place or count a thing, and don't name it: "a couple of", "on top of".
-_RELATIONAL_NOUNS = frozenset(
-    "back bottom bunch close closeup couple crowd edge end flock front group herd image kind "
-    "lot lots middle number pair part photo picture piece pile row set shot side sort top type "
-    "up variety view".split()
-)
 _DENIALS = frozenset("except instead neither nor not than unlike without".split())
-_POSTURES = frozenset("flying grazing laying lying riding sitting standing walking".split())
 
 
 class PhraseParser:
@@ -50,11 +44,11 @@ class PhraseParser:
 
 def _name(chunk: Span) -> str:
     following = chunk.doc[chunk.end : chunk.end + 1]
-    if (chunk[-1].text in _RELATIONAL_NOUNS and following.text in ("of", "up")) or _denied(chunk):
+    if (chunk[-1].text in RELATIONAL_NOUNS and following.text in ("of", "up")) or _denied(chunk):
         return ""
     if following and following[0].tag_ in ("JJ", "NN") and not following[0].is_stop:
         chunk = chunk.doc[chunk.start : following.end]  # the parser cuts "a fire hydrant" short
-    if chunk[-1].text in _POSTURES:  # the tagger takes "a zebra standing" for a compound noun
+    if chunk[-1].text in POSTURES:  # the tagger takes "a zebra standing" for a compound noun
         chunk = chunk[:-1]
     return plain(chunk.text) if any(not token.is_stop for token in chunk) else ""
 

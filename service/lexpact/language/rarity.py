@@ -1,6 +1,14 @@
 """How much each word of a text can say about what is meant."""
 
+import zlib
+from collections.abc import Mapping
+
+import torch
+from torch.nn import functional
+
 _COMMONEST = 7.8  # just above "the" on the Zipf scale, where an unknown word is 0
+_UNKNOWN = 2.0
+_BUCKETS = 512
 
 
 def word_rarities(text: str) -> dict[str, float]:
@@ -8,3 +16,23 @@ def word_rarities(text: str) -> dict[str, float]:
     from wordfreq import zipf_frequency  # here, so that the decoder alone runs without it
 
     return {word: (_COMMONEST - zipf_frequency(word, "en")) ** 2 for word in text.split()}
+
+
+def is_unknown(text: str) -> bool:
+    """Whether it has a word that English hardly uses."""
+    return max(word_rarities(text).values()) > (_COMMONEST - _UNKNOWN) ** 2
+
+
+def overlap(first: Mapping[str, float], second: Mapping[str, float]) -> float:
+    """From 0 to 1: the shared words' part of all the words, by rarity."""
+    shared = sum(rarity for word, rarity in first.items() if word in second)
+    return shared / (sum(first.values()) + sum(second.values()) - shared)
+
+
+def word_bag(text: str) -> torch.Tensor:
+    """A unit vector whose cosines tell how many rare words two texts share."""
+    bag = torch.zeros(_BUCKETS)
+    for word, rarity in word_rarities(text).items():
+        digest = zlib.crc32(word.encode())
+        bag[digest % _BUCKETS] += rarity**0.5
+    return functional.normalize(bag, dim=0)

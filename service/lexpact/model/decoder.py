@@ -68,8 +68,11 @@ class Decoder:
             cell = torch.addcmul(cell, keep.sigmoid(), state[1])
         return emit.sigmoid() * cell.tanh(), cell
 
-    def next_log_probs(self, hidden: torch.Tensor) -> torch.Tensor:
-        return self._project("output", hidden, self._weights["output_bias"]).log_softmax(-1)
+    def next_log_probs(
+        self, hidden: torch.Tensor, bias: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        own = self._weights["output_bias"]
+        return self._project("output", hidden, own if bias is None else own + bias).log_softmax(-1)
 
     def hidden_states(self, features: torch.Tensor, packed: Packed) -> torch.Tensor:
         """(sequences, features) -> (positions, hidden), in the packed order."""
@@ -85,14 +88,21 @@ class Decoder:
 
     def log_likelihoods(self, utterances: Sequence[Tokens], features: torch.Tensor) -> torch.Tensor:
         """Eq. 2, log P(utterance | object), for every pair: (utterances, objects)."""
-        objects = len(features)
-        packed = pack([tokens for tokens in utterances for _ in range(objects)], self.device)
-        hidden = self.hidden_states(features.repeat(len(utterances), 1), packed)
+        repeated = [tokens for tokens in utterances for _ in features]
+        totals = self.paired_log_likelihoods(repeated, features.repeat(len(utterances), 1))
+        return totals.view(len(utterances), len(features))
+
+    def paired_log_likelihoods(
+        self, utterances: Sequence[Tokens], features: torch.Tensor
+    ) -> torch.Tensor:
+        """Each utterance given its own object: (utterances,)."""
+        packed = pack(utterances, self.device)
+        hidden = self.hidden_states(features, packed)
         parts = zip(
             hidden.split(_POSITIONS_AT_ONCE), packed.targets.split(_POSITIONS_AT_ONCE), strict=True
         )
         chosen = [self.next_log_probs(part).gather(1, said[:, None]) for part, said in parts]
-        return packed.totals(torch.cat(chosen)[:, 0]).view(len(utterances), objects)
+        return packed.totals(torch.cat(chosen)[:, 0])
 
     def _project(
         self, name: str, values: torch.Tensor, addend: torch.Tensor | None = None

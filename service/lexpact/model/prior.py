@@ -1,5 +1,6 @@
 """What all sessions share: the trained decoder, the frozen adapter and a pool of objects."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,12 +11,17 @@ from lexpact.model.decoder import Decoder, Weights
 from lexpact.model.packing import BOUNDARY, Tokens, pack
 
 _CAPTIONS_AT_ONCE = 256
+_BACKGROUND = 8  # pool objects that stand for everything out of view
 
 
 def adapt(vectors: torch.Tensor, center: torch.Tensor, adapter: torch.Tensor) -> torch.Tensor:
     """The encoder's (objects, dimensions) -> the decoder's (objects, features)."""
     features = functional.normalize(vectors - center, dim=-1) @ adapter.T
     return functional.layer_norm(features, features.shape[-1:])
+
+
+def log_mean(logs: torch.Tensor) -> torch.Tensor:
+    return logs.logsumexp(-1, keepdim=True) - math.log(logs.shape[-1])
 
 
 def section(tensors: Weights, prefix: str) -> Weights:
@@ -43,6 +49,19 @@ class Prior:
 
     def features(self, vectors: torch.Tensor) -> torch.Tensor:
         return self._feature_scale * adapt(vectors.to(self.device), self._center, self._adapter)
+
+    def likeness(self, vectors: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+        """Cosines around the mean object."""
+        center = self._center.cpu()
+        return functional.cosine_similarity(vectors - center, other - center, dim=-1)
+
+    def evidence(
+        self, decoder: Decoder, utterances: Sequence[Tokens], vectors: torch.Tensor
+    ) -> torch.Tensor:
+        """(utterances, objects) logs of how much likelier each is than for a random object."""
+        features = torch.cat([self.features(vectors), self.pool_features[:_BACKGROUND]])
+        scores = decoder.log_likelihoods(utterances, features).cpu()
+        return scores[:, : len(vectors)] - log_mean(scores[:, len(vectors) :])
 
     def pool_log_probs(self, picks: Sequence[int]) -> torch.Tensor:
         """The prior's side of Eq. 4, caption after caption: (positions, vocabulary)."""

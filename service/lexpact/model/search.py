@@ -32,6 +32,7 @@ def beam_search(
     search: Search,
     count: int,
     once_only: torch.Tensor,  # (vocabulary,) true for tokens that an utterance may not repeat
+    bias: torch.Tensor | None = None,  # (vocabulary,) added to the logits
 ) -> list[Hypothesis]:
     """The `count` best non-empty utterances, best first.
 
@@ -45,7 +46,7 @@ def beam_search(
     largest_penalty = search.penalty(search.max_tokens)
     for length in range(search.max_tokens + 1):
         state = decoder.step(decoder.token_gates(prefixes[:, -1]) + look, state)
-        extended = totals[:, None] + decoder.next_log_probs(state[0])  # (beam, vocabulary)
+        extended = totals[:, None] + decoder.next_log_probs(state[0], bias)  # (beam, vocabulary)
         if length > 0:
             scores = (extended[:, BOUNDARY] / search.penalty(length)).tolist()
             best += map(Hypothesis, map(tuple, prefixes[:, 1:].tolist()), scores)

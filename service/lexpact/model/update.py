@@ -29,6 +29,7 @@ class Update:
     listener: float = 0.1
     kl: float = 0.5
     rehearsal: float = 0.3
+    epsilon: float = 1e-8  # Adam's; a weight with a smaller gradient hardly moves
 
 
 @torch.enable_grad()
@@ -43,7 +44,9 @@ def updated(
     """A new delta that has learnt `trial`, while rehearsing the `earlier` ones."""
     draw = random.Random(seed)
     moving = {name: tensor.clone().requires_grad_() for name, tensor in delta.items()}
-    optimizer = torch.optim.Adam(moving.values(), update.learning_rate, fused=True)
+    optimizer = torch.optim.Adam(
+        moving.values(), update.learning_rate, eps=update.epsilon, fused=True
+    )
     pool = range(len(prior.pool_captions))
     for _ in range(update.steps):
         fresh = draw.choices(trial, k=update.batch)

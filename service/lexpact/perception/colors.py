@@ -8,6 +8,7 @@ from itertools import product
 import torch
 
 from lexpact.errors import Reason, RefusedError
+from lexpact.perception.sights import Sights
 
 _LAYOUT = struct.Struct("<3d")
 # Waves over the RGB cube, after Monroe et al. (2017), let a shallow network carve out any region.
@@ -25,6 +26,10 @@ def color_bytes(hue: float, saturation: float, lightness: float) -> bytes:
 
 class ColorEncoder:
     name = "rgb-waves-1"
+    dimensions = DIMENSIONS
+
+    def see(self, contents: Sequence[bytes]) -> Sights:
+        return Sights.of(self.encode(contents))
 
     def encode(self, contents: Sequence[bytes]) -> torch.Tensor:
         rgb = torch.tensor([_LAYOUT.unpack(content) for content in contents])

@@ -4,18 +4,45 @@ import math
 from collections.abc import Sequence
 
 import torch
+from torch.nn import functional
 
+from lexpact.perception.sights import Sights
 from lexpact.perception.siglip import Siglip
+from lexpact.perception.text_student import TextStudent
+from lexpact.prior_files import PriorFiles
 
 _LOGIT_SCALE = 117.3  # learnt with the checkpoint
 
 
 class PhotoLexicon:
-    def __init__(self, encoder: Siglip, pool: torch.Tensor) -> None:
-        self._encoder = encoder
-        self._pool = pool.float()
+    """A text's meaning is its vector less the mean text's, so that cosines between two tell."""
 
-    def evidence(self, texts: Sequence[str], vectors: torch.Tensor) -> torch.Tensor:
-        scaled = _LOGIT_SCALE * self._encoder.encode_texts(texts)
+    def __init__(self, encoder: Siglip, pool: torch.Tensor, student: PriorFiles) -> None:
+        self._encoder, self._pool, self._tokenize = encoder, pool.float(), student.vocabulary.encode
+        self.name, tensors = student.sha256, student.tensors
+        weights = {k.removeprefix("student."): v for k, v in tensors.items() if "." in k}
+        vocabulary, width = weights["bag.weight"].shape
+        self._student = TextStudent(vocabulary, width, encoder.dimensions)
+        self._student.eval().requires_grad_(False).load_state_dict(weights)
+        self._center, self._radius = tensors["center"].float(), tensors["radius"].float()
+
+    def meaning(self, text: str) -> torch.Tensor:
+        return self._encoder.encode_texts([text])[0] - self._center
+
+    def guessed_meanings(self, texts: Sequence[str]) -> torch.Tensor:
+        guesses = self._radius * self._student([self._tokenize(text) for text in texts])
+        return functional.normalize(self._center + guesses, dim=-1) - self._center
+
+    def fit(
+        self, texts: Sequence[str], meanings: torch.Tensor, sights: Sights
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        scaled = _LOGIT_SCALE * (meanings + self._center)
         typical = (scaled @ self._pool.T).logsumexp(1, keepdim=True) - math.log(len(self._pool))
-        return scaled @ vectors.T - typical
+        whole = scaled @ sights.vectors.T - typical
+        if not (count := sights.parts.shape[1]):
+            return whole, whole
+        parts = torch.einsum("td,opd->top", scaled, sights.parts).logsumexp(2) - math.log(count)
+        return whole, parts - typical
+
+    def rough_fit(self, meanings: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
+        return _LOGIT_SCALE * (meanings @ vectors.T + vectors @ self._center)

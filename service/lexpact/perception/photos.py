@@ -1,11 +1,12 @@
 """Turns an uploaded image into the one form that is stored and encoded."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from lexpact.errors import Reason, RefusedError
+from lexpact.errors import LexpactError, Reason, RefusedError
 from lexpact.limits import MAX_IMAGE_PIXELS
 
 STORED_SIDE = 448
@@ -31,6 +32,18 @@ def normalize_photo(data: bytes) -> bytes:
     stored = io.BytesIO()
     picture.save(stored, "JPEG", quality=95, subsampling=0)
     return stored.getvalue()
+
+
+def read_photo(path: Path) -> bytes:
+    """A file in the form that normalize_photo gives."""
+    try:
+        return normalize_photo(path.read_bytes())
+    except RefusedError as error:
+        raise LexpactError(f"{path}: {error}") from error
+
+
+def open_photo(path: Path) -> Image.Image:
+    return Image.open(io.BytesIO(read_photo(path)))
 
 
 def _too_large() -> RefusedError:

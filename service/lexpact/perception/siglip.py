@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,37 +10,43 @@ import onnxruntime
 import torch
 from PIL import Image
 from tokenizers import Tokenizer
+from torch.nn import functional
 
 from lexpact.errors import LexpactError
+from lexpact.perception.sights import Sights
 from lexpact.perception.siglip_export import IMAGE_SIDE, NAME, TEXT_TOKENS, exported_folder
+from lexpact.perception.tower import Tower
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _END_OF_TEXT = 1  # SigLIP pads with it too
-_BATCH = 16
 
 
 class Siglip:
     """Unit vectors, on the CPU, in the space that photos and texts share."""
 
     name = NAME
+    dimensions = 768
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: torch.device, remember: bool = False) -> None:
         folder = exported_folder()
-        self._image_tower = _open_tower(folder / "image.onnx", device)
-        self._text_tower = _open_tower(folder / "text.onnx", device)
+        image, text = (_open_tower(folder / f"{name}.onnx", device) for name in ("image", "text"))
+        self._image_tower = Tower(partial(_run, image), folder.name if remember else None)
+        self._text_tower = Tower(partial(_run, text), folder.name if remember else None)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.providers: list[str] = self._image_tower.get_providers()
+        self.providers: list[str] = image.get_providers()
 
-    def encode(self, photos: Sequence[bytes]) -> torch.Tensor:
+    def see(self, photos: Sequence[bytes]) -> Sights:
         """Encode photos as normalize_photo returns them."""
-        return _run(self._image_tower, np.stack([pixels(photo) for photo in photos]))
+        rows = self._image_tower(np.stack([pixels(photo) for photo in photos]))
+        # The parts' mean tells look-alikes apart better than the whole, which keeps only the gist.
+        return Sights(rows[:, 0], functional.normalize(rows[:, 1:].mean(1), dim=-1), rows[:, 1:])
 
     def encode_texts(self, texts: Sequence[str]) -> torch.Tensor:
         """A text too long for the tower gets the mean of its windows."""
         windows = [self._windows(text) for text in texts]
-        vectors = _run(self._text_tower, np.concatenate(windows))
+        vectors = self._text_tower(np.concatenate(windows))
         means = [part.mean(0) for part in vectors.split([len(rows) for rows in windows])]
-        return torch.nn.functional.normalize(torch.stack(means), dim=-1)
+        return functional.normalize(torch.stack(means), dim=-1)
 
     def _windows(self, text: str) -> np.ndarray:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids
@@ -57,9 +64,8 @@ def pixels(photo: bytes) -> np.ndarray:
     return np.asarray(square, dtype=np.float32).transpose(2, 0, 1) / 127.5 - 1
 
 
-def _run(tower: onnxruntime.InferenceSession, rows: np.ndarray) -> torch.Tensor:
-    batches = [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
-    return torch.from_numpy(np.concatenate([tower.run(None, {"batch": b})[0] for b in batches]))
+def _run(tower: onnxruntime.InferenceSession, rows: np.ndarray) -> np.ndarray:
+    return tower.run(None, {"batch": rows})[0]
 
 
 def _open_tower(path: Path, device: torch.device) -> onnxruntime.InferenceSession:

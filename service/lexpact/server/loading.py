@@ -5,17 +5,20 @@ from dataclasses import dataclass
 import torch
 
 from lexpact.agent.agent import Agent, Models
-from lexpact.agent.kind import Kind
+from lexpact.agent.kind import Kind, color_kind, decoder_kind
 from lexpact.agent.lesson import Context, KindName, Lesson
 from lexpact.agent.presets import PRESETS
+from lexpact.errors import LexpactError
 from lexpact.hardware import limit_threads, pick_device
+from lexpact.language.deny_list import DenyList
 from lexpact.language.phrases import PhraseParser
-from lexpact.model.prior import section
-from lexpact.perception.color_lexicon import ColorLexicon
+from lexpact.model.prior import Prior
 from lexpact.perception.colors import ColorEncoder
+from lexpact.perception.encoders import PHOTO_ENCODERS, photo_encoder
 from lexpact.perception.photo_lexicon import PhotoLexicon
+from lexpact.perception.sights import Encoder, Sights
 from lexpact.perception.siglip import Siglip
-from lexpact.prior_files import SHIPPED, read_prior
+from lexpact.prior_files import SHIPPED, PriorFiles, read_prior
 from lexpact.server.settings import Settings
 
 
@@ -27,31 +30,40 @@ class Loaded:
     providers: list[str]
 
 
-def load(settings: Settings) -> Loaded:
+def load(settings: Settings, remember: bool = False) -> Loaded:
+    """With `remember`, the encoders keep their outputs in the model cache, for benchmarks."""
     device = pick_device(settings.device)
     limit_threads(settings.threads)
-    photos = read_prior(settings.prior or SHIPPED / KindName.PHOTO, Siglip.name)
+    photos = read_prior(settings.prior or SHIPPED / KindName.PHOTO, *PHOTO_ENCODERS.values())
     colors = read_prior(settings.color_prior or SHIPPED / KindName.COLOR, ColorEncoder.name)
     parser = PhraseParser(settings.spacy_model)
-    siglip = Siglip(device)
-    photo_lexicon = PhotoLexicon(siglip, photos.tensors["pool_vectors"])
-    color_lexicon = ColorLexicon(
-        section(colors.tensors, "lexicon."),
-        colors.vocabulary.encode,
-        colors.tensors["pool_vectors"],
-    )
+    choice = next(choice for choice, name in PHOTO_ENCODERS.items() if name == photos.encoder)
+    encoder = photo_encoder(choice, device, remember)
     kinds = {
-        KindName.PHOTO: Kind(photos, siglip, photo_lexicon, device),
-        KindName.COLOR: Kind(colors, ColorEncoder(), color_lexicon, device),
+        KindName.PHOTO: _photo_kind(photos, encoder, settings, device),
+        KindName.COLOR: color_kind(colors, device),
     }
     _warm_up(kinds)
-    return Loaded(kinds, parser, device, siglip.providers)
+    return Loaded(kinds, parser, device, encoder.providers if isinstance(encoder, Siglip) else [])
+
+
+def _photo_kind(
+    files: PriorFiles, encoder: Encoder, settings: Settings, device: torch.device
+) -> Kind:
+    if not isinstance(encoder, Siglip):
+        return decoder_kind(files, encoder, device)
+    student = read_prior(settings.text_student or SHIPPED / "text-student", Siglip.name)
+    if "radius" not in student.tensors:
+        raise LexpactError(f"{settings.text_student} is a prior, and not a text student.")
+    lexicon = PhotoLexicon(encoder, files.tensors["pool_vectors"], student)
+    return Kind(files, encoder, lexicon, Prior(files.tensors, device))
 
 
 def _warm_up(kinds: dict[KindName, Kind]) -> None:
     """The first update takes seconds of imports and precomputing. No partner should wait for it."""
-    agent = Agent(Models(kinds, PRESETS["default"]))
+    agent = Agent(Models(kinds, PRESETS["default"], DenyList()))
     for name, kind in kinds.items():
-        context = Context(name, kind.prior.pool_vectors[:1].cpu(), ("",))
+        context = Context(name, Sights.of(kind.prior.pool_vectors[:2].cpu()), ("", ""))
+        agent.speak(0, context)
         agent.learn(Lesson(context, ("this one",), target=0, excluded=(), seed=0))
         agent.listen("this one", context)

@@ -54,9 +54,14 @@ def listen_response(call: ListenCall, heard: Heard) -> pb.ListenResponse:
     )
 
 
-def speak_response(said: Said) -> pb.SpeakResponse:
+def speak_response(call: SpeakCall, said: Said) -> pb.SpeakResponse:
     best, *alternatives = said.utterances
-    return pb.SpeakResponse(utterance=best, alternatives=alternatives, **_trial_reply_fields(said))
+    return pb.SpeakResponse(
+        utterance=best,
+        alternatives=alternatives,
+        confusable_ids=[call.ids[row] for row in said.confusable],
+        **_trial_reply_fields(said),
+    )
 
 
 def info_response(settings: Settings, loaded: Loaded) -> pb.InfoResponse:

@@ -13,8 +13,9 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
 from lexpact.agent.agent import Models
-from lexpact.agent.presets import PRESETS
+from lexpact.agent.presets import PRESETS, Preset
 from lexpact.errors import LexpactError
+from lexpact.language.deny_list import DenyList
 from lexpact.limits import MAX_MESSAGE_BYTES
 from lexpact.server.loading import Loaded, load
 from lexpact.server.messages import info_response
@@ -43,14 +44,17 @@ class Addresses:
 
 
 @contextmanager
-def running_server(settings: Settings, loaded: Loaded | None = None) -> Iterator[Addresses]:
+def running_server(
+    settings: Settings, loaded: Loaded | None = None, preset: Preset | None = None
+) -> Iterator[Addresses]:
     """Serve until the block ends; then finish the calls in flight and snapshot the sessions."""
     _check_host(settings)
+    denied = DenyList(settings.deny_list)
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database(settings.store)))
         loaded = loaded or load(settings)
-        models = Models(loaded.kinds, PRESETS[settings.preset])
+        models = Models(loaded.kinds, preset or PRESETS[settings.preset], denied)
         cache_bytes = settings.cache_mb * 2**20
         sessions = Sessions(models, loaded.parser, database, cache_bytes, settings.trial_ttl)
         stack.callback(sessions.close)

@@ -28,8 +28,9 @@ class Servicer(LexpactServiceServicer):
 
     def Speak(self, request: pb.SpeakRequest, context: grpc.ServicerContext) -> pb.SpeakResponse:
         with self._handling("Speak", context) as watch:
-            said = _await(self._sessions.speak(messages.speak_call(request), watch), context)
-            response = messages.speak_response(said)
+            call = messages.speak_call(request)
+            said = _await(self._sessions.speak(call, watch), context)
+            response = messages.speak_response(call, said)
             response.timings.CopyFrom(messages.timings(watch))
             return response
 

@@ -21,6 +21,8 @@ class Settings:
     threads: int | None = None
     prior: Path | None = None
     color_prior: Path | None = None
+    text_student: Path | None = None
+    deny_list: Path | None = None
     spacy_model: str | None = None
     cache_mb: int = 1024
     trial_ttl: float = 24 * 3600  # seconds

@@ -11,9 +11,9 @@ from lexpact.agent.agent import Agent, Models
 from lexpact.agent.lesson import Context, Lesson
 from lexpact.errors import RefusedError
 from lexpact.sessions.database import Database
-from lexpact.sessions.feedback import teaches
+from lexpact.sessions.feedback import lesson_of
 from lexpact.sessions.log import SessionLog
-from lexpact.sessions.looks import Looks, as_vectors
+from lexpact.sessions.looks import Looks, as_sights
 from lexpact.sessions.records import Head, Log, SessionKey, standing, still_holds
 from lexpact.sessions.snapshots import Snapshots
 
@@ -100,12 +100,12 @@ class Agents:
         lessons = {}
         for number, event in standing(log).items():
             trial = trials[event.trial_id]
-            if trial.kind and teaches(event, trial):
-                rows = as_vectors([vectors[shown.digest] for shown in trial.objects])
-                context = Context(trial.kind, rows, tuple(shown.key for shown in trial.objects))
-                lessons[number] = Lesson(
-                    context, event.phrases, event.target, event.excluded, event.seed
-                )
+            if trial.kind:
+                rows = [vectors[shown.digest] for shown in trial.objects]
+                sights = as_sights(rows, self._models.kinds[trial.kind].encoder)
+                context = Context(trial.kind, sights, tuple(shown.key for shown in trial.objects))
+                if lesson := lesson_of(event, trial, context):
+                    lessons[number] = lesson
         return log, lessons
 
     def _take(self, key: SessionKey) -> _Warm | None:

@@ -124,6 +124,7 @@ class Heard:
 @dataclass(frozen=True)
 class Said:
     utterances: list[str]
+    confusable: Sequence[int] = ()  # positions in the context
     trial_id: str | None = None
     expires_at: float | None = None
 

@@ -1,13 +1,14 @@
-"""Decides which events a Feedback call adds to a trial's earlier ones."""
+"""Decides which events a Feedback call adds to a trial's earlier ones, and what they teach."""
 
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
 
+from lexpact.agent.lesson import Context, Lesson
 from lexpact.errors import Reason, RefusedError
 from lexpact.language.text import plain
 from lexpact.sessions.calls import FeedbackCall, position_of
-from lexpact.sessions.records import Event, EventType, Log, Role, Trial
+from lexpact.sessions.records import Event, EventType, Log, Trial
 
 
 def stated_event(
@@ -45,10 +46,14 @@ def new_events(stated: Event, earlier: Log, overrule: bool) -> list[Event]:
     return [stated]
 
 
-def teaches(event: Event, trial: Trial) -> bool:
-    if trial.role is Role.SPEAK:
-        return event.target == trial.target  # the speaker learns only from successes
-    return bool(trial.objects)
+def lesson_of(event: Event, trial: Trial, context: Context) -> Lesson | None:
+    if trial.target is None:
+        return Lesson(context, event.phrases, event.target, event.excluded, event.seed)
+    if event.target == trial.target:
+        return Lesson(context, event.phrases, event.target, (), event.seed, spoken=True)
+    if event.target is None and trial.target not in event.excluded:
+        return None  # the partner may yet pick the target
+    return Lesson(context, event.phrases, None, (trial.target,), event.seed, spoken=True)
 
 
 def _narrowed(known: Event, stated: Event) -> Event:

@@ -14,18 +14,36 @@ from lexpact.agent.agent import Models
 from lexpact.agent.lesson import KindName
 from lexpact.errors import RefusedError
 from lexpact.perception.photos import normalize_photo
+from lexpact.perception.sights import Encoder, Sights
 from lexpact.sessions import schema
 from lexpact.sessions.calls import Shown
 from lexpact.sessions.database import Database
 from lexpact.sessions.records import Look, content_digest
 
-_CACHE_BYTES = 64 * 2**20
+_CACHE_BYTES = 128 * 2**20
 _ENTRY_OVERHEAD_BYTES = 600
 _DIGESTS_PER_QUERY = 500
 
 
-def as_vectors(rows: Sequence[bytes]) -> torch.Tensor:
-    return torch.tensor(np.stack([np.frombuffer(row, "<f4") for row in rows]))
+def as_sights(rows: Sequence[bytes], encoder: Encoder) -> Sights:
+    """Rows that were cut after their heads give sights without parts."""
+    width = encoder.dimensions
+    heads = torch.tensor(np.stack([np.frombuffer(row, "<f4", 2 * width) for row in rows]))
+    parts = np.stack([np.frombuffer(row, "<f2")[4 * width :] for row in rows])
+    shape = len(rows), parts.shape[1] // width, width
+    return Sights(heads[:, :width], heads[:, width:], torch.from_numpy(parts).float().view(shape))
+
+
+def _as_rows(sights: Sights) -> list[bytes]:
+    """A head of the vector and the look as float32, then the parts as float16; little-endian."""
+    heads = torch.cat([sights.vectors, sights.looks], dim=1).numpy().astype("<f4")
+    parts = sights.parts.numpy().astype("<f2")
+    return [head.tobytes() + rest.tobytes() for head, rest in zip(heads, parts, strict=True)]
+
+
+def _layout(encoder: Encoder) -> str:
+    """What the store files rows under. It changes with their layout, so old ones are made anew."""
+    return f"{encoder.name}/sights"
 
 
 class Looks:
@@ -49,7 +67,7 @@ class Looks:
         }
         if new:
             kind = objects[0].kind
-            encoder = self._models.kinds[kind].encoder.name
+            encoder = _layout(self._models.kinds[kind].encoder)
             contents = {content_digest(content): content for content in new.values()}
             vectors = self._stored_vectors(tenant, encoder, contents)
             vectors |= self._encode(kind, {d: c for d, c in contents.items() if d not in vectors})
@@ -60,9 +78,10 @@ class Looks:
         return [known[key] for key in uploads]
 
     def recall(self, tenant: str, kind: KindName, digests: Collection[str]) -> dict[str, bytes]:
-        """Vectors of stored looks. Any that only another encoder has seen are encoded again."""
-        encoder = self._models.kinds[kind].encoder.name
-        vectors = self._stored_vectors(tenant, encoder, digests)
+        """The heads of stored looks' rows. Those of another encoder are encoded again."""
+        encoder = _layout(self._models.kinds[kind].encoder)
+        head_bytes = 8 * self._models.kinds[kind].encoder.dimensions
+        vectors = self._stored_vectors(tenant, encoder, digests, head_bytes)
         for digest in set(digests) - set(vectors):
             looks = schema.looks.c
             query = sql.select(looks.content).where(looks.tenant == tenant, looks.digest == digest)
@@ -71,19 +90,21 @@ class Looks:
             vectors |= self._encode(kind, {digest: content})
             with self._database.transaction() as connection:
                 keep(connection, tenant, [Look(kind, content, encoder, vectors[digest])])
+            vectors[digest] = vectors[digest][:head_bytes]
         return vectors
 
     def _encode(self, kind: KindName, contents: dict[str, bytes]) -> dict[str, bytes]:
         if not contents:
             return {}
-        rows = self._models.kinds[kind].encoder.encode(list(contents.values())).numpy()
-        return {d: row.astype("<f4").tobytes() for d, row in zip(contents, rows, strict=True)}
+        rows = self._models.kinds[kind].encoder.see(list(contents.values()))
+        return dict(zip(contents, _as_rows(rows), strict=True))
 
     def _stored_vectors(
-        self, tenant: str, encoder: str, digests: Collection[str]
+        self, tenant: str, encoder: str, digests: Collection[str], size: int | None = None
     ) -> dict[str, bytes]:
         table, rest = schema.vectors.c, iter(digests)
-        query = sql.select(table.digest, table.vector)
+        vector = sql.func.substr(table.vector, 1, size) if size else table.vector
+        query = sql.select(table.digest, vector.label("vector"))
         query = query.where(table.tenant == tenant, table.encoder == encoder)
         found: dict[str, bytes] = {}
         with self._database.transaction() as connection:

@@ -27,7 +27,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Look:
-    """An appearance in its stored form, with its vector as little-endian float32."""
+    """An appearance in its stored form, with what an encoder made of it."""
 
     kind: KindName
     content: bytes

@@ -30,7 +30,7 @@ from lexpact.sessions.calls import (
 from lexpact.sessions.database import Database
 from lexpact.sessions.feedback import new_events, stated_event
 from lexpact.sessions.log import SessionLog
-from lexpact.sessions.looks import Looks, as_vectors, keep
+from lexpact.sessions.looks import Looks, as_sights, keep
 from lexpact.sessions.records import Look, Receipt, Role, Trial, TrialObject, standing
 from lexpact.sessions.scheduler import Scheduler
 from lexpact.sessions.stopwatch import Stopwatch
@@ -67,7 +67,7 @@ class Sessions:
     def speak(self, call: SpeakCall, watch: Stopwatch) -> Future[Said]:
         def answer(agent: Agent, context: Context | None) -> Said:
             target, count = call.ids.index(call.target_id), call.alternatives + 1
-            return Said(agent.speak(target, context, count) if context else [])
+            return Said(**vars(agent.speak(target, context, count))) if context else Said([])
 
         return self.scheduler.submit(call.session, lambda: self._play(call, Said, answer, watch))
 
@@ -119,7 +119,7 @@ class Sessions:
         watch.lap("encode")
         agent = self.agents.current(call.session)
         watch.lap("catch_up")
-        reply = answer(agent, _context(call, looks))
+        reply = answer(agent, _context(call, looks, self._models))
         watch.lap("model")
         if not call.record:
             return reply
@@ -137,11 +137,13 @@ class Sessions:
         return reply
 
 
-def _context(call: TrialCall, looks: list[Look]) -> Context | None:
+def _context(call: TrialCall, looks: list[Look], models: Models) -> Context | None:
     if not looks:
         return None
     keys = tuple(shown.key for shown in call.objects)
-    return Context(looks[0].kind, as_vectors([look.vector for look in looks]), keys)
+    kind = looks[0].kind
+    sights = as_sights([look.vector for look in looks], models.kinds[kind].encoder)
+    return Context(kind, sights, keys)
 
 
 def _trial(call: TrialCall, looks: list[Look], reply: Heard | Said, expires_at: float) -> Trial:

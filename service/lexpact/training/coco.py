@@ -7,8 +7,9 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from lexpact.errors import LexpactError
-from lexpact.games.files import first_problem, read_text
+from lexpact.games.files import first_problem
 from lexpact.language.text import plain
+from lexpact.text_files import read_text
 
 _HELD_OUT_SHARE, _HELD_OUT_MOST = 0.1, 200
 
@@ -51,6 +52,11 @@ def read_splits(data: Path, images: Path | None) -> tuple[list[Scene], list[Scen
         return _hold_out(scenes)
     held_out = _paired(read_scenes(val, images or data / val.stem.removeprefix("captions_")))
     return scenes, held_out[:_HELD_OUT_MOST]
+
+
+def paired_first(scenes: list[Scene]) -> list[Scene]:
+    """Those with both a photo and captions, then those with a photo, then the rest."""
+    return sorted(scenes, key=lambda scene: (scene.photo is None, not scene.captions))
 
 
 def read_scenes(path: Path, images: Path) -> list[Scene]:

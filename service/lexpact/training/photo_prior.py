@@ -11,10 +11,11 @@ from torch.nn import functional
 from lexpact.errors import LexpactError
 from lexpact.language.vocabulary import Vocabulary
 from lexpact.model.packing import Tokens
+from lexpact.perception.sights import Encoder
 from lexpact.perception.siglip import Siglip
 from lexpact.prior_files import write_prior
 from lexpact.training.captioner import Captioner, Shape
-from lexpact.training.coco import Scene
+from lexpact.training.coco import Scene, paired_first
 from lexpact.training.loop import Schedule, fit
 from lexpact.training.modality_gap import PhotoSimulator
 from lexpact.training.text_student import imitate
@@ -40,6 +41,7 @@ class PhotoRecipe:
 def train_photo_prior(
     splits: tuple[list[Scene], list[Scene]],
     recipe: PhotoRecipe,
+    encoder: Encoder,
     out: Path,
     work: Path,
     device: torch.device,
@@ -47,40 +49,43 @@ def train_photo_prior(
     """Write a prior to `out`, and return its held-out scores."""
     train, held_out = splits
     # Captioned photos come first, and so does each one's row in every table below.
-    scenes = sorted(train, key=lambda scene: (scene.photo is None, not scene.captions))
+    scenes = paired_first(train)
     paths = [scene.photo for scene in scenes if scene.photo][: recipe.max_photos]
     paired = sum(bool(scene.captions) for scene in scenes[: len(paths)])
     if paired < _FEWEST_PHOTOS:
         raise LexpactError(f"Training needs {_FEWEST_PHOTOS} captioned photos, and has {paired}.")
+    if not isinstance(encoder, Siglip):  # only a text tower lets unpaired data teach
+        scenes, paths = scenes[:paired], paths[:paired]
     texts = [text for scene in scenes for text in scene.captions]
     scene_of = torch.tensor([row for row, scene in enumerate(scenes) for _ in scene.captions])
     vocabulary = Vocabulary.train(texts, _VOCABULARY)
     captions = [vocabulary.encode(text) for text in texts]
 
-    encoder = Siglip(device)
     held_out_photos = photo_vectors(encoder, [s.photo for s in held_out if s.photo], work)
     raw_photos = photo_vectors(encoder, paths, work)
     center = raw_photos.mean(0)
     photos = functional.normalize(raw_photos - center, dim=-1)
     torch.manual_seed(0)
-    meanings, scores = _caption_vectors(
-        encoder, texts, captions, len(vocabulary), recipe.max_texts, work
-    )
-    gists = torch.zeros(len(scenes), meanings.shape[1]).index_add(0, scene_of, meanings)
-    gists = functional.normalize(gists, dim=-1)
-    simulator = PhotoSimulator(gists[:paired], photos[:paired])
-
     # An example is (caption, photo). Photo -1 asks for a simulated one, drawn anew each time.
-    true_pairs = [(i, row) for i, row in enumerate(scene_of.tolist()) if row < paired]
-    examples = torch.tensor(
-        [(i, -1) for i in range(len(texts))] + true_pairs + _nearest_pairs(photos, meanings)
-    )
+    pairs = [(i, row) for i, row in enumerate(scene_of.tolist()) if row < paired]
+    simulator, scores = None, dict[str, float]()
+    if isinstance(encoder, Siglip):
+        meanings, scores = _caption_vectors(
+            encoder, texts, captions, len(vocabulary), recipe.max_texts, work
+        )
+        gists = torch.zeros(len(scenes), meanings.shape[1]).index_add(0, scene_of, meanings)
+        gists = functional.normalize(gists, dim=-1)
+        simulator = PhotoSimulator(gists[:paired], photos[:paired])
+        pairs = [(i, -1) for i in range(len(texts))] + pairs + _nearest_pairs(photos, meanings)
+    examples = torch.tensor(pairs)
     captioner = Captioner(len(vocabulary), _SHAPE, center, device)
 
     def loss_of(batch: torch.Tensor) -> torch.Tensor:
         caption, photo = examples[batch].T
-        simulated = simulator.draw(gists[scene_of[caption]])
-        vectors = torch.where(photo[:, None] < 0, simulated, photos[photo])
+        vectors = photos[photo]
+        if simulator:
+            simulated = simulator.draw(gists[scene_of[caption]])
+            vectors = torch.where(photo[:, None] < 0, simulated, vectors)
         vectors += torch.randn_like(vectors) * _JITTER / vectors.shape[1] ** 0.5
         return captioner.loss(vectors + center, [captions[i] for i in caption.tolist()])
 
@@ -116,8 +121,9 @@ def _caption_vectors(
     scores = {}
     if len(texts) > most:
         tokens = [captions[i] for i in order]
-        guessed, cosine = imitate(tokens[:most], vectors, tokens[most:], vocabulary)
-        vectors, scores = torch.cat([vectors, guessed]), {"text student's cosine": cosine}
+        student, cosine = imitate(tokens[:most], vectors, vocabulary, vectors.shape[1])
+        guessed = [student(tokens[i : i + 4096]) for i in range(most, len(tokens), 4096)]
+        vectors, scores = torch.cat([vectors, *guessed]), {"text student's cosine": cosine}
     return vectors[torch.tensor(order).argsort()], scores
 
 

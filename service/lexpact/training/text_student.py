@@ -1,53 +1,66 @@
-"""A bag-of-tokens imitation of the text tower, which is too slow for every caption."""
+"""Trains an imitation of the text tower, which is too slow for many texts."""
 
+import random
 from collections.abc import Sequence
-from itertools import accumulate
+from pathlib import Path
 
 import torch
-from torch import nn
 from torch.nn import functional
 from tqdm import tqdm
 
+from lexpact.language.phrases import PhraseParser
+from lexpact.language.vocabulary import Vocabulary
 from lexpact.model.packing import Tokens
+from lexpact.perception.siglip import Siglip
+from lexpact.perception.text_student import TextStudent
+from lexpact.prior_files import write_prior
+from lexpact.training.short_texts import short_texts
+from lexpact.training.vectors import text_vectors
 
 _EPOCHS, _BATCH = 16, 128
-
-
-class _Student(nn.Module):
-    def __init__(self, vocabulary: int, width: int) -> None:
-        super().__init__()
-        self.bag = nn.EmbeddingBag(vocabulary, width, mode="sum")
-        nn.init.normal_(self.bag.weight, std=0.01)
-        self.mix = nn.Sequential(
-            nn.LayerNorm(width), nn.Dropout(0.2), nn.Linear(width, width), nn.GELU(),
-            nn.Linear(width, width),
-        )  # fmt: skip
-
-    def forward(self, texts: Sequence[Tokens]) -> torch.Tensor:
-        tokens = torch.tensor([token for text in texts for token in text])
-        summed = self.bag(tokens, torch.tensor([0, *accumulate(map(len, texts))][:-1]))
-        return functional.normalize(summed + self.mix(summed), dim=-1)
+_VOCABULARY, _WIDTH = 4096, 384
 
 
 def imitate(
-    known: Sequence[Tokens], vectors: torch.Tensor, wanted: Sequence[Tokens], vocabulary: int
-) -> tuple[torch.Tensor, float]:
-    """Guess unit vectors for `wanted`. Also gives the mean cosine on a held-out 2% of `known`."""
-    student = _Student(vocabulary, vectors.shape[1])
-    held_out = max(1, len(known) // 50)
+    texts: Sequence[Tokens], vectors: torch.Tensor, vocabulary: int, width: int
+) -> tuple[TextStudent, float]:
+    """Learn centred unit `vectors`. Also gives the mean cosine on the first 2%, held out."""
+    student = TextStudent(vocabulary, width, vectors.shape[1])
+    held_out = max(1, len(texts) // 50)
     batches = [
         batch + held_out
         for _ in range(_EPOCHS)
-        for batch in torch.randperm(len(known) - held_out).split(_BATCH)
+        for batch in torch.randperm(len(texts) - held_out).split(_BATCH)
     ]
     optimizer = torch.optim.AdamW(student.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 5e-3, total_steps=len(batches))
     for batch in tqdm(batches, desc="Imitating the text tower", unit="step"):
         optimizer.zero_grad()
-        guesses = student([known[i] for i in batch.tolist()])
+        guesses = student([texts[i] for i in batch.tolist()])
         (-(guesses * vectors[batch]).sum(1).mean()).backward()
         optimizer.step()
         schedule.step()
     student.eval().requires_grad_(False)
-    cosine = (student(known[:held_out]) * vectors[:held_out]).sum(1).mean().item()
-    return torch.cat([student(wanted[i : i + 4096]) for i in range(0, len(wanted), 4096)]), cosine
+    cosine = (student(texts[:held_out]) * vectors[:held_out]).sum(1).mean().item()
+    return student, cosine
+
+
+def distill(captions: Sequence[str], count: int, out: Path, work: Path, tower: Siglip) -> float:
+    """Write the student that Speak judges its candidates with, and return its held-out cosine."""
+    whole = random.Random(0).sample(captions, len(captions))[:count]
+    short = short_texts(captions, count // 2, PhraseParser())
+    vectors = torch.cat([text_vectors(tower, texts, work) for texts in (whole, short)])
+    vocabulary = Vocabulary.train(captions, _VOCABULARY)
+    torch.manual_seed(0)
+    order = torch.randperm(len(vectors))
+    tokens = [vocabulary.encode(text) for text in whole + short]
+    center = vectors[: len(whole)].mean(0)
+    centred = vectors[order] - center
+    student, cosine = imitate(
+        [tokens[i] for i in order.tolist()], functional.normalize(centred), len(vocabulary), _WIDTH
+    )
+    tensors = {f"student.{name}": weight for name, weight in student.state_dict().items()}
+    # A guess is shorter than the truth by as much as it is unsure.
+    tensors |= {"center": center, "radius": cosine * centred.norm(dim=1).mean()}
+    write_prior(out, tensors, vocabulary, tower.name)
+    return cosine

@@ -8,16 +8,16 @@ import torch
 from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 
-from lexpact.errors import LexpactError, RefusedError
-from lexpact.perception.photos import normalize_photo
+from lexpact.perception.photos import read_photo
+from lexpact.perception.sights import Encoder
 from lexpact.perception.siglip import Siglip
 
 _SHARD = 128
 
 
-def photo_vectors(encoder: Siglip, paths: Sequence[Path], work: Path) -> torch.Tensor:
+def photo_vectors(encoder: Encoder, paths: Sequence[Path], work: Path) -> torch.Tensor:
     def encode(start: int) -> torch.Tensor:
-        return encoder.encode([_read_photo(path) for path in paths[start : start + _SHARD]])
+        return encoder.see([read_photo(path) for path in paths[start : start + _SHARD]]).vectors
 
     stamps = [f"{path.resolve()} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in paths]
     return _in_shards(stamps, encode, work / encoder.name, "photo")
@@ -28,13 +28,6 @@ def text_vectors(encoder: Siglip, texts: Sequence[str], work: Path) -> torch.Ten
         return encoder.encode_texts(texts[start : start + _SHARD])
 
     return _in_shards(texts, encode, work / encoder.name, "text")
-
-
-def _read_photo(path: Path) -> bytes:
-    try:
-        return normalize_photo(path.read_bytes())
-    except RefusedError as error:
-        raise LexpactError(f"{path}: {error}") from error
 
 
 def _in_shards(

@@ -14,17 +14,17 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1flexpact_client/v1/lexpact.proto\x12\nlexpact.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"d\n\x06Object\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x05image\x18\x02 \x01(\x0cH\x00\x12\"\n\x05\x63olor\x18\x03 \x01(\x0b\x32\x11.lexpact.v1.ColorH\x00\x12\x0b\n\x03key\x18\x04 \x01(\tB\x0c\n\nappearance\";\n\x05\x43olor\x12\x0b\n\x03hue\x18\x01 \x01(\x01\x12\x12\n\nsaturation\x18\x02 \x01(\x01\x12\x11\n\tlightness\x18\x03 \x01(\x01\"\xa4\x01\n\x0cSpeakRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12#\n\x07objects\x18\x03 \x03(\x0b\x32\x12.lexpact.v1.Object\x12\x11\n\ttarget_id\x18\x04 \x01(\t\x12\x14\n\x0c\x61lternatives\x18\x05 \x01(\x05\x12\x13\n\x06record\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_record\"\xa1\x01\n\rSpeakResponse\x12\x11\n\tutterance\x18\x01 \x01(\t\x12\x14\n\x0c\x61lternatives\x18\x02 \x03(\t\x12\x10\n\x08trial_id\x18\x03 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x07timings\x18\x05 \x01(\x0b\x32\x13.lexpact.v1.Timings\"\x8f\x01\n\rListenRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12#\n\x07objects\x18\x03 \x03(\x0b\x32\x12.lexpact.v1.Object\x12\x11\n\tutterance\x18\x04 \x01(\t\x12\x13\n\x06record\x18\x05 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_record\",\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bprobability\x18\x02 \x01(\x01\"\xea\x01\n\x0eListenResponse\x12$\n\x07outcome\x18\x01 \x01(\x0e\x32\x13.lexpact.v1.Outcome\x12\x13\n\x06\x63hoice\x18\x02 \x01(\tH\x00\x88\x01\x01\x12)\n\ncandidates\x18\x03 \x03(\x0b\x32\x15.lexpact.v1.Candidate\x12\x10\n\x08trial_id\x18\x04 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x07timings\x18\x06 \x01(\x0b\x32\x13.lexpact.v1.TimingsB\t\n\x07_choice\"\x18\n\tObjectIds\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x0c\n\nNoneOfThem\"\xfe\x01\n\x0f\x46\x65\x65\x64\x62\x61\x63kRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x10\n\x08trial_id\x18\x03 \x01(\t\x12\x13\n\tobject_id\x18\x04 \x01(\tH\x00\x12*\n\tnot_these\x18\x05 \x01(\x0b\x32\x15.lexpact.v1.ObjectIdsH\x00\x12.\n\x0cnone_of_them\x18\x06 \x01(\x0b\x32\x16.lexpact.v1.NoneOfThemH\x00\x12\x16\n\tutterance\x18\x07 \x01(\tH\x01\x88\x01\x01\x12\x0f\n\x07replace\x18\x08 \x01(\x08\x42\t\n\x07verdictB\x0c\n\n_utterance\"N\n\x10\x46\x65\x65\x64\x62\x61\x63kResponse\x12\x14\n\x0c\x65vent_number\x18\x01 \x01(\x03\x12$\n\x07timings\x18\x02 \x01(\x0b\x32\x13.lexpact.v1.Timings\"y\n\x07Timings\x12\x10\n\x08total_ms\x18\x01 \x01(\x01\x12\x10\n\x08queue_ms\x18\x02 \x01(\x01\x12\x11\n\tencode_ms\x18\x03 \x01(\x01\x12\x13\n\x0b\x63\x61tch_up_ms\x18\x04 \x01(\x01\x12\x10\n\x08model_ms\x18\x05 \x01(\x01\x12\x10\n\x08store_ms\x18\x06 \x01(\x01\"\r\n\x0bInfoRequest\"6\n\x05Prior\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\t\x12\x0f\n\x07\x65ncoder\x18\x03 \x01(\t\"\xb5\x01\n\x06Limits\x12\x13\n\x0bmax_objects\x18\x01 \x01(\x05\x12\x16\n\x0emax_text_chars\x18\x02 \x01(\x05\x12\x14\n\x0cmax_id_chars\x18\x03 \x01(\x05\x12\x18\n\x10max_image_pixels\x18\x04 \x01(\x03\x12\x19\n\x11max_message_bytes\x18\x05 \x01(\x03\x12\x18\n\x10max_alternatives\x18\x06 \x01(\x05\x12\x19\n\x11trial_ttl_seconds\x18\x07 \x01(\x01\"\x99\x01\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06preset\x18\x02 \x01(\t\x12!\n\x06priors\x18\x03 \x03(\x0b\x32\x11.lexpact.v1.Prior\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\x12\x11\n\tproviders\x18\x05 \x03(\t\x12\"\n\x06limits\x18\x06 \x01(\x0b\x32\x12.lexpact.v1.Limits*_\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x11\n\rOUTCOME_MATCH\x10\x01\x12\x12\n\x0eOUTCOME_UNSURE\x10\x02\x12\x14\n\x10OUTCOME_NO_MATCH\x10\x03*\xc1\x03\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x45RROR_REASON_INVALID_FIELD\x10\x01\x12\x1a\n\x16\x45RROR_REASON_BAD_IMAGE\x10\x02\x12\x1b\n\x17\x45RROR_REASON_EMPTY_TEXT\x10\x03\x12\x1f\n\x1b\x45RROR_REASON_LIMIT_EXCEEDED\x10\x04\x12!\n\x1d\x45RROR_REASON_DUPLICATE_OBJECT\x10\x05\x12&\n\"ERROR_REASON_OBJECT_NOT_IN_CONTEXT\x10\x06\x12\x1c\n\x18\x45RROR_REASON_MIXED_KINDS\x10\x07\x12 \n\x1c\x45RROR_REASON_TRIAL_NOT_FOUND\x10\x08\x12\x1e\n\x1a\x45RROR_REASON_TRIAL_EXPIRED\x10\t\x12\'\n#ERROR_REASON_CONTRADICTORY_FEEDBACK\x10\n\x12\"\n\x1e\x45RROR_REASON_REQUEST_ID_REUSED\x10\x0b\x12\"\n\x1e\x45RROR_REASON_STORE_UNAVAILABLE\x10\x0c\x32\x91\x02\n\x0eLexpactService\x12<\n\x05Speak\x12\x18.lexpact.v1.SpeakRequest\x1a\x19.lexpact.v1.SpeakResponse\x12?\n\x06Listen\x12\x19.lexpact.v1.ListenRequest\x1a\x1a.lexpact.v1.ListenResponse\x12\x45\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x1b.lexpact.v1.FeedbackRequest\x1a\x1c.lexpact.v1.FeedbackResponse\x12\x39\n\x04Info\x12\x17.lexpact.v1.InfoRequest\x1a\x18.lexpact.v1.InfoResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1flexpact_client/v1/lexpact.proto\x12\nlexpact.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"d\n\x06Object\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x05image\x18\x02 \x01(\x0cH\x00\x12\"\n\x05\x63olor\x18\x03 \x01(\x0b\x32\x11.lexpact.v1.ColorH\x00\x12\x0b\n\x03key\x18\x04 \x01(\tB\x0c\n\nappearance\";\n\x05\x43olor\x12\x0b\n\x03hue\x18\x01 \x01(\x01\x12\x12\n\nsaturation\x18\x02 \x01(\x01\x12\x11\n\tlightness\x18\x03 \x01(\x01\"\xa4\x01\n\x0cSpeakRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12#\n\x07objects\x18\x03 \x03(\x0b\x32\x12.lexpact.v1.Object\x12\x11\n\ttarget_id\x18\x04 \x01(\t\x12\x14\n\x0c\x61lternatives\x18\x05 \x01(\x05\x12\x13\n\x06record\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_record\"\xb9\x01\n\rSpeakResponse\x12\x11\n\tutterance\x18\x01 \x01(\t\x12\x14\n\x0c\x61lternatives\x18\x02 \x03(\t\x12\x10\n\x08trial_id\x18\x03 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x07timings\x18\x05 \x01(\x0b\x32\x13.lexpact.v1.Timings\x12\x16\n\x0e\x63onfusable_ids\x18\x06 \x03(\t\"\x8f\x01\n\rListenRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12#\n\x07objects\x18\x03 \x03(\x0b\x32\x12.lexpact.v1.Object\x12\x11\n\tutterance\x18\x04 \x01(\t\x12\x13\n\x06record\x18\x05 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_record\",\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bprobability\x18\x02 \x01(\x01\"\xea\x01\n\x0eListenResponse\x12$\n\x07outcome\x18\x01 \x01(\x0e\x32\x13.lexpact.v1.Outcome\x12\x13\n\x06\x63hoice\x18\x02 \x01(\tH\x00\x88\x01\x01\x12)\n\ncandidates\x18\x03 \x03(\x0b\x32\x15.lexpact.v1.Candidate\x12\x10\n\x08trial_id\x18\x04 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x07timings\x18\x06 \x01(\x0b\x32\x13.lexpact.v1.TimingsB\t\n\x07_choice\"\x18\n\tObjectIds\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x0c\n\nNoneOfThem\"\xfe\x01\n\x0f\x46\x65\x65\x64\x62\x61\x63kRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x10\n\x08trial_id\x18\x03 \x01(\t\x12\x13\n\tobject_id\x18\x04 \x01(\tH\x00\x12*\n\tnot_these\x18\x05 \x01(\x0b\x32\x15.lexpact.v1.ObjectIdsH\x00\x12.\n\x0cnone_of_them\x18\x06 \x01(\x0b\x32\x16.lexpact.v1.NoneOfThemH\x00\x12\x16\n\tutterance\x18\x07 \x01(\tH\x01\x88\x01\x01\x12\x0f\n\x07replace\x18\x08 \x01(\x08\x42\t\n\x07verdictB\x0c\n\n_utterance\"N\n\x10\x46\x65\x65\x64\x62\x61\x63kResponse\x12\x14\n\x0c\x65vent_number\x18\x01 \x01(\x03\x12$\n\x07timings\x18\x02 \x01(\x0b\x32\x13.lexpact.v1.Timings\"y\n\x07Timings\x12\x10\n\x08total_ms\x18\x01 \x01(\x01\x12\x10\n\x08queue_ms\x18\x02 \x01(\x01\x12\x11\n\tencode_ms\x18\x03 \x01(\x01\x12\x13\n\x0b\x63\x61tch_up_ms\x18\x04 \x01(\x01\x12\x10\n\x08model_ms\x18\x05 \x01(\x01\x12\x10\n\x08store_ms\x18\x06 \x01(\x01\"\r\n\x0bInfoRequest\"6\n\x05Prior\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\t\x12\x0f\n\x07\x65ncoder\x18\x03 \x01(\t\"\xb5\x01\n\x06Limits\x12\x13\n\x0bmax_objects\x18\x01 \x01(\x05\x12\x16\n\x0emax_text_chars\x18\x02 \x01(\x05\x12\x14\n\x0cmax_id_chars\x18\x03 \x01(\x05\x12\x18\n\x10max_image_pixels\x18\x04 \x01(\x03\x12\x19\n\x11max_message_bytes\x18\x05 \x01(\x03\x12\x18\n\x10max_alternatives\x18\x06 \x01(\x05\x12\x19\n\x11trial_ttl_seconds\x18\x07 \x01(\x01\"\x99\x01\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06preset\x18\x02 \x01(\t\x12!\n\x06priors\x18\x03 \x03(\x0b\x32\x11.lexpact.v1.Prior\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\x12\x11\n\tproviders\x18\x05 \x03(\t\x12\"\n\x06limits\x18\x06 \x01(\x0b\x32\x12.lexpact.v1.Limits*_\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x11\n\rOUTCOME_MATCH\x10\x01\x12\x12\n\x0eOUTCOME_UNSURE\x10\x02\x12\x14\n\x10OUTCOME_NO_MATCH\x10\x03*\xc1\x03\n\x0b\x45rrorReason\x12\x1c\n\x18\x45RROR_REASON_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x45RROR_REASON_INVALID_FIELD\x10\x01\x12\x1a\n\x16\x45RROR_REASON_BAD_IMAGE\x10\x02\x12\x1b\n\x17\x45RROR_REASON_EMPTY_TEXT\x10\x03\x12\x1f\n\x1b\x45RROR_REASON_LIMIT_EXCEEDED\x10\x04\x12!\n\x1d\x45RROR_REASON_DUPLICATE_OBJECT\x10\x05\x12&\n\"ERROR_REASON_OBJECT_NOT_IN_CONTEXT\x10\x06\x12\x1c\n\x18\x45RROR_REASON_MIXED_KINDS\x10\x07\x12 \n\x1c\x45RROR_REASON_TRIAL_NOT_FOUND\x10\x08\x12\x1e\n\x1a\x45RROR_REASON_TRIAL_EXPIRED\x10\t\x12\'\n#ERROR_REASON_CONTRADICTORY_FEEDBACK\x10\n\x12\"\n\x1e\x45RROR_REASON_REQUEST_ID_REUSED\x10\x0b\x12\"\n\x1e\x45RROR_REASON_STORE_UNAVAILABLE\x10\x0c\x32\x91\x02\n\x0eLexpactService\x12<\n\x05Speak\x12\x18.lexpact.v1.SpeakRequest\x1a\x19.lexpact.v1.SpeakResponse\x12?\n\x06Listen\x12\x19.lexpact.v1.ListenRequest\x1a\x1a.lexpact.v1.ListenResponse\x12\x45\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x1b.lexpact.v1.FeedbackRequest\x1a\x1c.lexpact.v1.FeedbackResponse\x12\x39\n\x04Info\x12\x17.lexpact.v1.InfoRequest\x1a\x18.lexpact.v1.InfoResponseb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lexpact_client.v1.lexpact_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _OUTCOME._serialized_start=1914
-  _OUTCOME._serialized_end=2009
-  _ERRORREASON._serialized_start=2012
-  _ERRORREASON._serialized_end=2461
+  _OUTCOME._serialized_start=1938
+  _OUTCOME._serialized_end=2033
+  _ERRORREASON._serialized_start=2036
+  _ERRORREASON._serialized_end=2485
   _OBJECT._serialized_start=80
   _OBJECT._serialized_end=180
   _COLOR._serialized_start=182
@@ -32,31 +32,31 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _SPEAKREQUEST._serialized_start=244
   _SPEAKREQUEST._serialized_end=408
   _SPEAKRESPONSE._serialized_start=411
-  _SPEAKRESPONSE._serialized_end=572
-  _LISTENREQUEST._serialized_start=575
-  _LISTENREQUEST._serialized_end=718
-  _CANDIDATE._serialized_start=720
-  _CANDIDATE._serialized_end=764
-  _LISTENRESPONSE._serialized_start=767
-  _LISTENRESPONSE._serialized_end=1001
-  _OBJECTIDS._serialized_start=1003
-  _OBJECTIDS._serialized_end=1027
-  _NONEOFTHEM._serialized_start=1029
-  _NONEOFTHEM._serialized_end=1041
-  _FEEDBACKREQUEST._serialized_start=1044
-  _FEEDBACKREQUEST._serialized_end=1298
-  _FEEDBACKRESPONSE._serialized_start=1300
-  _FEEDBACKRESPONSE._serialized_end=1378
-  _TIMINGS._serialized_start=1380
-  _TIMINGS._serialized_end=1501
-  _INFOREQUEST._serialized_start=1503
-  _INFOREQUEST._serialized_end=1516
-  _PRIOR._serialized_start=1518
-  _PRIOR._serialized_end=1572
-  _LIMITS._serialized_start=1575
-  _LIMITS._serialized_end=1756
-  _INFORESPONSE._serialized_start=1759
-  _INFORESPONSE._serialized_end=1912
-  _LEXPACTSERVICE._serialized_start=2464
-  _LEXPACTSERVICE._serialized_end=2737
+  _SPEAKRESPONSE._serialized_end=596
+  _LISTENREQUEST._serialized_start=599
+  _LISTENREQUEST._serialized_end=742
+  _CANDIDATE._serialized_start=744
+  _CANDIDATE._serialized_end=788
+  _LISTENRESPONSE._serialized_start=791
+  _LISTENRESPONSE._serialized_end=1025
+  _OBJECTIDS._serialized_start=1027
+  _OBJECTIDS._serialized_end=1051
+  _NONEOFTHEM._serialized_start=1053
+  _NONEOFTHEM._serialized_end=1065
+  _FEEDBACKREQUEST._serialized_start=1068
+  _FEEDBACKREQUEST._serialized_end=1322
+  _FEEDBACKRESPONSE._serialized_start=1324
+  _FEEDBACKRESPONSE._serialized_end=1402
+  _TIMINGS._serialized_start=1404
+  _TIMINGS._serialized_end=1525
+  _INFOREQUEST._serialized_start=1527
+  _INFOREQUEST._serialized_end=1540
+  _PRIOR._serialized_start=1542
+  _PRIOR._serialized_end=1596
+  _LIMITS._serialized_start=1599
+  _LIMITS._serialized_end=1780
+  _INFORESPONSE._serialized_start=1783
+  _INFORESPONSE._serialized_end=1936
+  _LEXPACTSERVICE._serialized_start=2488
+  _LEXPACTSERVICE._serialized_end=2761
 # @@protoc_insertion_point(module_scope)

@@ -187,18 +187,20 @@ class SpeakRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., target_id: _Optional[str] = ..., alternatives: _Optional[int] = ..., record: bool = ...) -> None: ...
 
 class SpeakResponse(_message.Message):
-    __slots__ = ["alternatives", "expire_time", "timings", "trial_id", "utterance"]
+    __slots__ = ["alternatives", "confusable_ids", "expire_time", "timings", "trial_id", "utterance"]
     ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    CONFUSABLE_IDS_FIELD_NUMBER: _ClassVar[int]
     EXPIRE_TIME_FIELD_NUMBER: _ClassVar[int]
     TIMINGS_FIELD_NUMBER: _ClassVar[int]
     TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
     UTTERANCE_FIELD_NUMBER: _ClassVar[int]
     alternatives: _containers.RepeatedScalarFieldContainer[str]
+    confusable_ids: _containers.RepeatedScalarFieldContainer[str]
     expire_time: _timestamp_pb2.Timestamp
     timings: Timings
     trial_id: str
     utterance: str
-    def __init__(self, utterance: _Optional[str] = ..., alternatives: _Optional[_Iterable[str]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ...) -> None: ...
+    def __init__(self, utterance: _Optional[str] = ..., alternatives: _Optional[_Iterable[str]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ..., confusable_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Timings(_message.Message):
     __slots__ = ["catch_up_ms", "encode_ms", "model_ms", "queue_ms", "store_ms", "total_ms"]

@@ -1,4 +1,4 @@
-"""`lexpact bench ...`"""
+"""The benchmarks on colours."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,52 +9,11 @@ from lexpact.cli import options
 from lexpact.cli.scratch import scratch_client
 from lexpact.server.settings import Settings
 
-app = typer.Typer(help="Measure the models.", no_args_is_help=True)
-
-
-@app.command()
-def listen(
-    data: Annotated[
-        Path, typer.Argument(exists=True, help="ICCA's folder of games, or a games.jsonl.")
-    ],
-    games: Annotated[int | None, typer.Option(min=1, help="Replay only the first games.")] = None,
-    seed: options.Seed = 0,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
-    prior: options.Prior = None,
-) -> None:
-    """Replay recorded games through the SDK and a real server; print accuracy by mention."""
-    from lexpact.bench import listening
-    from lexpact.games.recorded import read_games
-
-    recorded = read_games(data)[:games]
-    with scratch_client(Settings(preset=preset, device=device, prior=prior)) as client:
-        print(listening.report(listening.replay(client, recorded, seed)))
-
-
-@app.command()
-def speak(
-    photos: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A folder.")],
-    contexts: Annotated[int, typer.Option(min=1, help="Games of four random photos.")] = 10,
-    seed: options.Seed = 0,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
-    prior: options.Prior = None,
-) -> None:
-    """Describe photos six times to a partner who always understands; print how words shrink."""
-    from lexpact.bench import speaking
-    from lexpact.games.recorded import photos_in
-
-    with scratch_client(Settings(preset=preset, device=device, prior=prior)) as client:
-        print(speaking.report(speaking.describe(client, photos_in(photos), contexts, seed)))
-
-
 ColorsFile = Annotated[
     Path, typer.Argument(exists=True, dir_okay=False, help="The Colors in Context CSV.")
 ]
 
 
-@app.command()
 def colors(
     csv: ColorsFile,
     seeds: Annotated[int, typer.Option(min=1, help="Times to train each model.")] = 5,
@@ -72,7 +31,6 @@ def colors(
     print(color_report.report(task, color_study.study(task, seeds), plots))
 
 
-@app.command()
 def color_service(
     csv: ColorsFile,
     seed: options.Seed = 0,

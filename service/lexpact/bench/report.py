@@ -1,0 +1,69 @@
+"""What a benchmark gives: tables to print, and with `--report` its numbers and figures as files."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from lexpact.bench.statistics import Estimate
+from lexpact.bench.tables import table
+
+Curves = Mapping[str, Sequence[Estimate]]  # by label
+Row = Mapping[str, object]  # by column
+
+
+@dataclass
+class Report:
+    name: str
+    tables: dict[str, Sequence[Row]] = field(default_factory=dict)  # by title
+    figures: dict[str, Figure] = field(default_factory=dict)
+
+    def text(self) -> str:
+        return "\n\n".join(
+            f"{title}\n\n{table(list(rows[0]), [map(_cell, row.values()) for row in rows])}"
+            for title, rows in self.tables.items()
+            if rows
+        )
+
+    def publish(self, folder: Path | None) -> None:
+        print(self.text())
+        if folder is None:
+            return
+        numbers = {
+            title: [{column: _number(value) for column, value in row.items()} for row in rows]
+            for title, rows in self.tables.items()
+        }
+        text = json.dumps(numbers, indent=1, ensure_ascii=False)
+        (folder / f"{self.name}.json").write_text(text + "\n", encoding="utf-8")
+        for name, figure in self.figures.items():
+            figure.savefig(folder / f"{self.name}-{name}.png", dpi=100)
+
+
+def plot(panels: Mapping[str, Curves], across: str, first: int = 1) -> Figure:
+    """A panel for each title, with the curves' intervals as ribbons."""
+    figure = Figure(figsize=(4.5 * len(panels), 3.6), layout="constrained")
+    for place, (title, curves) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(1, len(panels), place, title=title, xlabel=across)
+        for label, points in curves.items():
+            steps = range(first, first + len(points))
+            mean, low, high = zip(*points, strict=True)
+            axes.plot(steps, mean, label=label)
+            axes.fill_between(steps, low, high, alpha=0.12)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.legend(fontsize="small", frameon=False)
+    return figure
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, Estimate):
+        return value.text(1)
+    if isinstance(value, float):
+        return f"{value:.1f}" if abs(value) >= 10 else f"{value:.3g}"
+    return "-" if value is None else value
+
+
+def _number(value: object) -> object:
+    return value._asdict() if isinstance(value, Estimate) else value

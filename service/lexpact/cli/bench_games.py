@@ -1,0 +1,137 @@
+"""The benchmarks that play through the SDK and a real server."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from lexpact.cli import options
+from lexpact.cli.scratch import scratch_client
+from lexpact.server.settings import Settings
+from lexpact_client import Client
+
+
+def listen(
+    data: options.Games,
+    games: Annotated[int | None, typer.Option(min=1, help="Replay only the first games.")] = None,
+    interleave: Annotated[
+        bool, typer.Option(help="Shuffle the trials, keeping each object's in order.")
+    ] = False,
+    crops: Annotated[bool, typer.Option(help="Show a new crop and light in each block.")] = False,
+    swaps: Annotated[
+        bool, typer.Option(help="Also ask with each named target swapped for another photo.")
+    ] = False,
+    decoder_only: Annotated[bool, typer.Option(help="Switch off memory and lexicon.")] = False,
+    folds: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="From `bench fit`: score held out."),
+    ] = None,
+    seed: options.Seed = 0,
+    report: options.ReportFolder = None,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    prior: options.Prior = None,
+) -> None:
+    """Replay recorded games; print accuracy by mention, beside people and a memory baseline."""
+    from lexpact.agent.lesson import KindName
+    from lexpact.agent.presets import PRESETS
+    from lexpact.bench import listening
+    from lexpact.bench.fitting import Fit
+    from lexpact.bench.local import Lab
+    from lexpact.bench.swaps import Swaps
+    from lexpact.games.recorded import RecordedGame, read_games
+    from lexpact.games.variations import interleaved
+    from lexpact.perception.siglip import Siglip
+    from lexpact.server.loading import load
+
+    if folds and preset == "paper":
+        raise typer.BadParameter("--folds holds weights of the default preset.")
+    recorded, fit = read_games(data), Fit.read(folds) if folds else None
+    chosen = [interleaved(game, seed) if interleave else game for game in recorded[:games]]
+    settings = Settings(preset=preset, device=device, prior=prior)
+    loaded, clients = load(settings, remember=True), dict[str, Client]()
+
+    def client_for(game: RecordedGame) -> Client:
+        method = PRESETS[preset][KindName.PHOTO]
+        method = fit.unfitted_on(game).applied(method) if fit else method
+        method = replace(method, listener={"decoder": 1.0}) if decoder_only else method
+        if repr(method) not in clients:
+            served = PRESETS[preset] | {KindName.PHOTO: method}
+            clients[repr(method)] = servers.enter_context(scratch_client(settings, loaded, served))
+        return clients[repr(method)]
+
+    encoder = loaded.kinds[KindName.PHOTO].encoder
+    siglip = encoder if isinstance(encoder, Siglip) else Siglip(loaded.device, remember=True)
+    replay = listening.Replay(siglip, seed, crops, Swaps(Lab(loaded), recorded) if swaps else None)
+    with ExitStack() as servers:
+        results = replay.games(client_for, chosen)
+    listening.report(results, "listen").publish(report)
+
+
+def speak(
+    photos: Annotated[
+        Path,
+        typer.Argument(exists=True, help="A folder of photos, or recorded games for their sets."),
+    ],
+    contexts: Annotated[
+        int | None, typer.Option(min=1, help="Games to play. By default 30, or every recorded set.")
+    ] = None,
+    kind: Annotated[
+        Literal["simple", "challenging"],
+        typer.Option(help="Of a folder's contexts: from distinct clusters, or nearest neighbours."),
+    ] = "simple",
+    listener: Annotated[
+        Literal["model", "perfect"],
+        typer.Option(help="A model listener, or a partner who always understands."),
+    ] = "model",
+    seed: options.Seed = 0,
+    report: options.ReportFolder = None,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    prior: options.Prior = None,
+) -> None:
+    """Play the repeated reference game as the speaker; print length and success by repetition."""
+    from lexpact.bench import speaking
+    from lexpact.bench.local import Lab
+    from lexpact.bench.model_listener import Reader
+    from lexpact.games import photo_sets
+    from lexpact.games.recorded import photos_in, read_games
+    from lexpact.server.loading import load
+
+    files = photos_in(photos)
+    sets = [] if files else photo_sets.recorded_sets(read_games(photos))[:contexts]
+    settings = Settings(preset=preset, device=device, prior=prior)
+    loaded = load(settings, remember=True)
+    if files:
+        make = photo_sets.simple_sets if kind == "simple" else photo_sets.challenging_sets
+        sets = make(files, Lab(loaded).vectors(files), contexts or 30, seed)
+    reader = Reader(loaded.device) if listener == "model" else None
+    with scratch_client(settings, loaded) as client:
+        results = speaking.play(lambda: speaking.RemoteSpeaker(client), sets, reader, seed)
+    speaking.report(results, reader is not None, "speak").publish(report)
+
+
+def pacts(
+    data: options.Captions,
+    images: options.Images = None,
+    photos: Annotated[int, typer.Option(min=8, help="Held-out photos to use.")] = 200,
+    seed: options.Seed = 0,
+    report: options.ReportFolder = None,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    prior: options.Prior = None,
+) -> None:
+    """Measure whether pacts last, and whether they get in the way of other words."""
+    from lexpact.bench.behaviours import Behaviours
+    from lexpact.bench.local import Lab
+    from lexpact.server.loading import load
+    from lexpact.training.coco import read_splits
+
+    scenes = read_splits(data, images)[1][:photos]
+    settings = Settings(preset=preset, device=device, prior=prior)
+    loaded = load(settings, remember=True)
+    vectors = Lab(loaded).vectors([scene.photo for scene in scenes if scene.photo])
+    with scratch_client(settings, loaded) as client:
+        Behaviours(client, scenes, vectors, seed).report().publish(report)

@@ -1,0 +1,15 @@
+"""The photo encoders that a prior can be built on."""
+
+import torch
+
+from lexpact.perception import resnet
+from lexpact.perception.sights import Encoder
+from lexpact.perception.siglip import Siglip
+
+PHOTO_ENCODERS = {"siglip": Siglip.name} | resnet.NAMES  # the choice -> its name in a prior
+
+
+def photo_encoder(choice: str, device: torch.device, remember: bool = False) -> Encoder:
+    if choice == "siglip":
+        return Siglip(device, remember)
+    return resnet.Resnet(choice, device, remember)
