@@ -83,7 +83,10 @@ def test_a_fragment_is_no_name(text):
 
 def test_short_names_leave_out_articles_and_scenery():
     phrases = "a man in a suit in the background", "a man", "a suit", "the background"
-    assert short_names(phrases) == ["man", "suit", "man in a suit"]
+    assert short_names(phrases) == ["man", "man in a suit"]
+    assert short_names(["a red fire hydrant on a hill", "a red fire", "a hill"]) == [
+        "red fire hydrant"
+    ]
 
 
 def test_a_denied_word_is_understood_and_never_said(either_session, photos):

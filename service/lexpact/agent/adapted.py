@@ -44,12 +44,12 @@ class Adapted:
 
     def remember(self, lesson: Lesson) -> bool:
         """Take in a lesson without changing the delta. Returns whether the delta should."""
+        if lesson.missed:  # the decoder learns only from the speaker's successes
+            self.pacts.miss(lesson)
+            return False
         mention = None
         if lesson.target is not None:
             mention = self._mention(lesson, lesson.target)
-        elif lesson.spoken:  # the decoder learns only from the speaker's successes
-            self.pacts.miss(lesson)
-            return False
         else:
             self.pacts.deny(lesson)
         features = self.kind.prior.features(self.pacts.views.anchored(lesson.context))
@@ -69,7 +69,7 @@ class Adapted:
         self.delta = updated(prior, delta, trial, earlier, update, lesson.seed + len(self._history))
 
     def _trusted(self, mention: Mention | None) -> bool:
-        return not (self.method.selective and mention and mention.strength < STANDING)
+        return not (self.method.wary and mention and mention.strength < STANDING)
 
     def _mention(self, lesson: Lesson, target: int) -> Mention:
         text = lesson.phrases[0]
@@ -82,7 +82,7 @@ class Adapted:
         """What to learn, each as often as it should be drawn."""
         if not self.method.sub_phrases:
             return lesson.phrases[:1]
-        if not self.method.selective:
+        if not self.method.short_names:
             # The first noun phrase names the object, and the others its surroundings.
             return lesson.phrases + lesson.phrases[1:2]
         names = short_names(lesson.phrases)

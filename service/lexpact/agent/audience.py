@@ -1,19 +1,24 @@
 """How the partner would take what the agent might say about one target."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import torch
 
 from lexpact.agent.adapted import Adapted
-from lexpact.agent.evidence import Evidence
+from lexpact.agent.evidence import WHOLE_SHARE, Evidence
 from lexpact.agent.lesson import Context
 from lexpact.agent.pacts import STANDING, Mention, Miss
 from lexpact.agent.presets import Choice
-from lexpact.language.names import is_chat, is_name, short_names
-from lexpact.language.rarity import overlap, word_rarities
+from lexpact.language.names import is_chat, is_name, short_names, without_request
+from lexpact.language.rarity import is_unknown, overlap, word_rarities
+from lexpact.model.packing import BOUNDARY
+from lexpact.model.prior import log_mean
 from lexpact.pragmatics import rsa
 
 _LATEST = 4  # mentions and misses that shape what is said
+_LIKELY_WORDS = 256  # only these are looked for in the photos' parts
+_NAME_WORDS = 4
 _NEAREST = 3
 _TOSS_UP = 0.2  # nats
 _STEERING_NATS = 3.0
@@ -42,6 +47,12 @@ class Audience:
         own = self._pacts.views.identity(self._context, [miss.view for miss in misses])[0]
         return [misses[i] for i in (own >= STANDING).nonzero()[-_LATEST:, 0].tolist()]
 
+    @cached_property
+    def coinages(self) -> list[str]:
+        """The pact's names that don't describe the target, so that no prior would think of them."""
+        arbitrary = [m for m in self.pact if self._choice.habit and m.arbitrary > STANDING]
+        return list(dict.fromkeys(name for m in arbitrary for name in self._names(m)))
+
     def portrait(self, learnt: bool) -> torch.Tensor:
         """The target's vector for the decoder. The prior gets one with its differences stressed."""
         if learnt:
@@ -53,31 +64,38 @@ class Audience:
         likeness = self._adapted.kind.prior.likeness(rivals, target).clamp(min=0)
         return target + self._choice.caricature * likeness @ (target - rivals) / len(rivals)
 
-    def steering(self, learnt: bool) -> torch.Tensor | None:
+    def steering(self, learnt: bool) -> torch.Tensor:
         """(vocabulary,) added to the decoder's logits, so that the beam holds telling words."""
         choice, kind = self._choice, self._adapted.kind
-        if not (choice.contrast or choice.habit):
-            return None
         bias = torch.zeros(len(kind.once_only))
-        if choice.contrast and not learnt and len(self._rows) > 1:
-            tokens, meanings = kind.content_words
-            sights = self._context.sights
-            fit = kind.lexicon.rough_fit(
-                meanings, (sights.vectors + sights.looks) / 2
-            )  # (words, objects)
-            gain = fit[:, 0] - fit[:, 1:].logsumexp(1) + torch.tensor(fit.shape[1] - 1).log()
-            bias[tokens] = (choice.contrast * gain).clamp(-_STEERING_NATS, _STEERING_NATS)
-        for miss in self.missed:
-            failed = torch.tensor(kind.vocabulary.encode(miss.text))
-            bias[failed] -= choice.retreat * kind.once_only.cpu()[failed]
         if learnt:
-            used = {token for m in self.pact for token in kind.vocabulary.encode(m.text)}
-            bias[[0, *used]] += choice.habit
+            bias[[BOUNDARY, *self._tokens(self.pact)]] = choice.habit
+        elif choice.noun_phrases:
+            bias[kind.frame_tokens] = -torch.inf
+        if not learnt and choice.contrast and len(self._rows) > 1:
+            bias[kind.content_words[0]] += self._telling()
+        content = kind.once_only.cpu()
+        for miss in self.missed:
+            bias[self._tokens([miss])] -= choice.retreat * content[self._tokens([miss])]
         return bias.to(kind.prior.device)
 
-    def ranked(self, scored: dict[str, float]) -> list[str]:
+    def _telling(self) -> torch.Tensor:
+        """For each content word, how much better it fits the target than its nearest rivals."""
+        lexicon, meanings = self._adapted.kind.lexicon, self._adapted.kind.content_words[1]
+        sights = self._context.sights.at(range(min(len(self._rows), 1 + _NEAREST)))
+        fit = lexicon.rough_fit(meanings, (sights.vectors + sights.looks) / 2)  # (words, objects)
+        likely = fit[:, 0].topk(min(_LIKELY_WORDS, len(fit))).indices
+        whole, parts = lexicon.fit([], meanings[likely], sights)
+        fit[likely] = parts.lerp(whole, WHOLE_SHARE)
+        gain = fit[:, 0] - log_mean(fit[:, 1:])[:, 0]
+        return (self._choice.contrast * gain).clamp(-_STEERING_NATS, _STEERING_NATS)
+
+    def _tokens(self, said: Sequence[Mention | Miss]) -> list[int]:
+        return sorted({t for each in said for t in self._adapted.kind.vocabulary.encode(each.text)})
+
+    def ranked(self, scored: dict[str, float], longer_than: str = "") -> list[str]:
         """By an RSA speaker, given the beam's scores."""
-        texts = self._eligible(list(scored))
+        texts = self._eligible(list(scored), self.missed[-1].text if self.missed else longer_than)
         if not texts:
             return []
         choice, evidence = self._choice, self._evidence(texts)
@@ -87,7 +105,7 @@ class Audience:
             - choice.truth * evidence["lexicon"][:, 0].clamp(max=choice.true_enough)
             + choice.repetition * torch.tensor([self._repetition(text) for text in texts])
         )
-        if self.pact and not self.missed:
+        if self.pact and not self.missed and not longer_than:
             afresh = (evidence["lexicon"] / 2).log_softmax(1)[:, 0].clamp(min=-2)
             costs += choice.brevity * (lengths - 2).clamp(min=0) - choice.clarity * afresh
             costs -= choice.loyalty * self._loyalty(texts, evidence)
@@ -107,15 +125,17 @@ class Audience:
         close = (twins | (scores[0] - scores < _TOSS_UP)).tolist()
         return sorted(row for row, flag in zip(self._rows[1:], close[1:], strict=True) if flag)
 
-    def _eligible(self, texts: list[str]) -> list[str]:
+    def _eligible(self, texts: list[str], longer_than: str) -> list[str]:
         """Each rule gives way if no text meets it."""
         failed = {miss.text for miss in self.missed}
         taught = {mention.text for mention in self.pact if not is_chat(mention.text)}
-        least = len(self.missed[-1].text.split()) + 1 if self.missed else 0
+        taught |= set(self.coinages)
+        known = {word for mention in self.pact for word in mention.words}
         for rule in (
+            lambda text: not any(map(is_unknown, set(text.split()) - known)),
             lambda text: text not in failed,
             lambda text: not self._choice.noun_phrases or text in taught or is_name(text),
-            lambda text: len(text.split()) >= least,
+            lambda text: len(text.split()) > len(longer_than.split()),
         ):
             texts = list(filter(rule, texts)) or texts
         return texts
@@ -130,16 +150,27 @@ class Audience:
             # fit is as likely a pick as if there were none.
             beside = self._pacts.views.seen_beside(self._context, [m.view for m in self.pact])
             beside[0] = 1
-            words = self._choice.listener.get("words", 0) * evidence["words"]
-            scores += (words[:, :1] - words).clamp(min=0) * (1 - beside)
+            pact = scores - self._choice.listener["lexicon"] * evidence["lexicon"]
+            # Any photo may seem to fit a word that the prior doesn't know.
+            ordinary = torch.tensor([[self._adapted.kind.is_ordinary(text)] for text in texts])
+            fits = ((evidence["lexicon"] + torch.where(ordinary, 2.5, -2.5)) / 2).clamp(0, 1)
+            fits *= torch.tensor([[not is_unknown(text)] for text in texts])
+            scores += (pact[:, :1] - pact).clamp(min=0) * (1 - beside) * fits
         self._heard |= dict(zip(texts, scores, strict=True))
         return scores
 
     def _loyalty(self, texts: list[str], evidence: Evidence) -> torch.Tensor:
         """Whether each text keeps to the pact's words, and is a phrase of its last mention."""
-        phrases = short_names(self.pact[-1].phrases)
+        phrases = self._names(self.pact[-1])
         whole = torch.tensor([text in phrases for text in texts])
         return evidence["words"][:, 0] + evidence["name"][:, 0] + whole / 2
+
+    def _names(self, mention: Mention) -> list[str]:
+        """A made-up name is kept whole, since the parser can only guess at it."""
+        name = without_request(mention.text)
+        if mention.arbitrary > STANDING and len(name.split()) <= _NAME_WORDS:
+            return [name]
+        return short_names(mention.phrases) if self._choice.noun_phrases else [*mention.phrases]
 
     def _repetition(self, text: str) -> float:
         words = word_rarities(text)

@@ -14,11 +14,9 @@ from lexpact.model.decoder import Decoder
 from lexpact.pragmatics import rsa
 
 # These are properties of Recollection, and the others of Evidence.
-_RECALLED = frozenset(
-    "words sole_words last_words longer closest_meaning same_meaning name analogy echo".split()
-)
+_RECALLED = frozenset("words last_words closest_meaning same_meaning name analogy echo".split())
 _DECODER_NATS = 12.0
-_WHOLE_SHARE = 0.4
+WHOLE_SHARE = 0.4
 _EARLY_TURNS_PER_OBJECT = 1.5
 _GOOD_ENOUGH = -2.0  # nats of fit at which an object is as likely as not to be in the running
 
@@ -66,7 +64,11 @@ class Evidence:
 
     @cached_property
     def lexicon(self) -> torch.Tensor:
-        return self.parts.lerp(self.whole, _WHOLE_SHARE)
+        return self.parts.lerp(self.whole, WHOLE_SHARE)
+
+    @cached_property
+    def misfit(self) -> torch.Tensor:
+        return self.lexicon.clamp(max=0)
 
     @cached_property
     def alternatives(self) -> torch.Tensor:
@@ -108,7 +110,7 @@ class Evidence:
         whole, parts = self._kind.lexicon.fit(
             [mention.text for mention in mentions], meanings, self._context.sights
         )
-        fit = parts.lerp(whole, _WHOLE_SHARE)
+        fit = parts.lerp(whole, WHOLE_SHARE)
         return self.recollection.mix @ (fit - fit.mean(1, keepdim=True))
 
     @cached_property

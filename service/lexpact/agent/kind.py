@@ -6,6 +6,7 @@ from typing import Protocol
 
 import torch
 
+from lexpact.language.names import FRAMES
 from lexpact.language.rarity import word_bag
 from lexpact.model.prior import Prior, section
 from lexpact.perception.color_lexicon import ColorLexicon
@@ -72,6 +73,15 @@ class Kind:
     @cached_property
     def once_only(self) -> torch.Tensor:
         return torch.tensor(self.vocabulary.word_openers(), device=self.prior.device)
+
+    def is_ordinary(self, text: str) -> bool:
+        """Whether the prior has a token for each word."""
+        return len(self.vocabulary.encode(text)) == len(text.split())
+
+    @cached_property
+    def frame_tokens(self) -> list[int]:
+        """The tokens for the photo itself, as in "a close up of"."""
+        return [tokens[0] for tokens in map(self.vocabulary.encode, FRAMES) if len(tokens) == 1]
 
     @cached_property
     def content_words(self) -> tuple[torch.Tensor, torch.Tensor]:

@@ -42,4 +42,4 @@ class Lesson:
     target: int | None
     excluded: tuple[int, ...]
     seed: int
-    spoken: bool = False  # by the agent. Without a target, the partner missed `excluded[0]`.
+    missed: bool = False  # the agent said them of `excluded[0]`, and the partner didn't pick it

@@ -42,14 +42,15 @@ class Method:
     listener: Blend = field(default_factory=lambda: {"decoder": 1.0})
     update: Update = field(default_factory=Update)
     sub_phrases: bool = True
-    selective: bool = False  # learn the most telling phrase best, and a doubted name not at all
+    short_names: bool = False  # learn the phrases that are names, and the most telling one best
+    wary: bool = False  # neither learn nor rehearse a name that the record gives to another object
     search: Search = field(default_factory=Search)
     choice: Choice | None = None  # without one, Speak says the beam's best
 
     @property
     def learning(self) -> tuple[object, ...]:
         """The settings that a session's state depends on."""
-        return self.likeness, self.update, self.sub_phrases, self.selective
+        return self.likeness, self.update, self.sub_phrases, self.short_names, self.wary
 
 
 Preset = dict[KindName, Method]
@@ -60,10 +61,8 @@ _PHOTO_LISTENER = {
     "whole": 0.26,
     "parts": 0.4,
     "bounded_decoder": 0.5,
-    "sole_words": 0.5,
     "last_words": 1.8,
     "words": 0.0,
-    "longer": -0.6,
     "same_meaning": 2.0,
     "alternatives": -0.2,
     "known_fit": -0.15,
@@ -78,10 +77,12 @@ _PHOTO_IN_VIEW = {
     "name": 6.0,
     "constant": 0.0,
     "lexicon": 0.4,
-    "echo": 3.0,
+    "misfit": 0.1,
+    "same_meaning": 1.0,
+    "reworded": -1.0,
     "elsewhere": -6.0,
 }
-_COLOR_BLEND = {"decoder": 0.15, "prior": -0.1, "lexicon": 0.75, "words": 2.5, "name": 2.5}
+_COLOR_BLEND = {"decoder": 0.15, "prior": -0.1, "lexicon": 0.75, "words": 2.5, "name": 4.0}
 
 _PHOTO = Method(Likeness(strict=0.38, lenient=0.62), _PHOTO_IN_VIEW)
 _COLOR = Method(Likeness(strict=3.5, lenient=5.5), _COLOR_BLEND)
@@ -102,7 +103,8 @@ PRESETS: dict[str, Preset] = {
                 rehearsal=1.0,
                 epsilon=0.1,
             ),
-            selective=True,
+            short_names=True,
+            wary=True,
             choice=Choice(
                 {"lexicon": 0.5, "words": 4.0, "name": 6.0},
                 candidates=50,
@@ -123,6 +125,7 @@ PRESETS: dict[str, Preset] = {
         KindName.COLOR: replace(
             _COLOR,
             listener=_COLOR_BLEND,
+            wary=True,
             update=replace(_SMALL_UPDATE, learning_rate=0.02, kl_objects=16),
             choice=Choice(
                 {"lexicon": 0.75, "words": 2.5, "name": 2.5},

@@ -47,12 +47,6 @@ class Recollection:
         return self._said @ self._own_words.T / self._said.sum(1, keepdim=True)
 
     @cached_property
-    def sole_words(self) -> torch.Tensor:
-        """The log of how many telling words were used for this object alone."""
-        sole = self._own_words / self._own_words.sum(0).clamp(min=1) ** 2
-        return (self._said @ sole.T / _TELLING).log1p()
-
-    @cached_property
     def new_words(self) -> torch.Tensor:
         """The log of how many telling words were never used for the object."""
         return (self._said @ (1 - self._own_words).T / _TELLING).log1p()
@@ -61,12 +55,6 @@ class Recollection:
     def last_words(self) -> torch.Tensor:
         """The share of the words that its last mention had."""
         return self._covered @ self._last.T
-
-    @cached_property
-    def longer(self) -> torch.Tensor:
-        """The log of how many times longer the text is than the last mention. Pacts shorten."""
-        lengths = self._said.count_nonzero(1)[:, None] / self._past.count_nonzero(1)
-        return lengths.log().clamp(min=0) @ self._last.T
 
     @cached_property
     def closest_meaning(self) -> torch.Tensor:

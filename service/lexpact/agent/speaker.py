@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import torch
+
 from lexpact.agent.adapted import Adapted
 from lexpact.agent.audience import Audience
 from lexpact.agent.lesson import Context
@@ -9,11 +11,12 @@ from lexpact.errors import LexpactError
 from lexpact.language.deny_list import DenyList
 from lexpact.language.names import is_fluent
 from lexpact.language.text import plain
-from lexpact.model.decoder import Decoder
 from lexpact.model.search import beam_search
 
 _SPARES = 4  # hypotheses beyond those asked for, since some may be ill-formed
+_ATTEMPTS = 8  # searches, each without the denied words of the one before
 _CLEAR = 0.8  # the chance of being understood below which a pact's words aren't enough
+_WORTH_MORE = 0.1  # the gain in that chance that is worth more words
 
 
 @dataclass(frozen=True)
@@ -25,32 +28,49 @@ class Description:
 def speak(
     adapted: Adapted, target: int, context: Context, count: int, denied: DenyList
 ) -> Description:
-    kind, key, choice = adapted.kind, context.keys[target], adapted.method.choice
-    audience = Audience(adapted, context, target)
+    audience, choice = Audience(adapted, context, target), adapted.method.choice
+    wanted = choice.candidates if choice else count + _SPARES
 
-    def hypotheses(learnt: bool, wanted: int) -> dict[str, float]:
-        decoder: Decoder = adapted.decoder() if learnt else kind.prior.decoder
-        features, bias = kind.prior.features(audience.portrait(learnt)), audience.steering(learnt)
-        scored: dict[str, float] = {}
-        for found in beam_search(
-            decoder, features, adapted.method.search, wanted, kind.once_only, bias
-        ):
-            if (text := plain(kind.vocabulary.decode(found.tokens))) and not denied.forbids(text):
-                scored.setdefault(text, found.score)
-        if learnt:
-            scored = {
-                t: s for t, s in scored.items() if not adapted.pacts.belongs_elsewhere(t, key)
-            }
-        return {text: score for text, score in scored.items() if is_fluent(text)} or scored
+    def hypotheses(learnt: bool) -> dict[str, float]:
+        scored = _search(adapted, audience, learnt, wanted, denied)
+        key = context.keys[target] if learnt else ""
+        return {t: s for t, s in scored.items() if not adapted.pacts.belongs_elsewhere(t, key)}
 
     if choice is None:
-        texts = list(hypotheses(True, count + _SPARES) or hypotheses(False, count + _SPARES))
+        texts = list(hypotheses(learnt=True) or hypotheses(learnt=False))
     else:
         # A decoder that has learnt many names would hand one of them to a stranger.
-        scored = hypotheses(True, choice.candidates) if audience.pact else {}
+        scored = hypotheses(learnt=True) if audience.pact else {}
         texts = audience.ranked(scored)
-        if not texts or audience.missed or audience.chance(texts[0]) < _CLEAR:
-            texts = audience.ranked(hypotheses(False, choice.candidates) | scored) or texts
+        if not texts or audience.missed:
+            texts = audience.ranked(hypotheses(learnt=False) | scored)
+        elif (chance := audience.chance(texts[0])) < _CLEAR:
+            more = audience.ranked(hypotheses(learnt=False) | scored, longer_than=texts[0])
+            texts = more if audience.chance(more[0]) > chance + _WORTH_MORE else texts
     if not texts:
         raise LexpactError("The deny list forbids everything that the decoder would say.")
     return Description(texts[:count], audience.confusable(texts[0]))
+
+
+def _search(
+    adapted: Adapted, audience: Audience, learnt: bool, count: int, denied: DenyList
+) -> dict[str, float]:
+    """The beam's allowed texts and their scores, from the adapted decoder or the prior."""
+    kind = adapted.kind
+    decoder = adapted.decoder() if learnt else kind.prior.decoder
+    features, bias = kind.prior.features(audience.portrait(learnt)), audience.steering(learnt)
+    cached = list(map(kind.vocabulary.encode, audience.coinages)) if learnt else []
+    for _ in range(1 if learnt else _ATTEMPTS):
+        found = beam_search(
+            decoder, features, adapted.method.search, count, kind.once_only, bias, cached
+        )
+        scored: dict[str, float] = {}
+        for hypothesis in found:
+            if text := plain(kind.vocabulary.decode(hypothesis.tokens)):
+                scored.setdefault(text, hypothesis.score)
+        if allowed := {text: score for text, score in scored.items() if not denied.forbids(text)}:
+            return {text: score for text, score in allowed.items() if is_fluent(text)} or allowed
+        words = next(iter(scored), "").split()
+        culprits = [word for word in words if denied.forbids(word)] or words
+        bias[list(kind.vocabulary.encode(" ".join(culprits)))] = -torch.inf
+    return {}

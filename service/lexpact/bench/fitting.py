@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
+from lexpact.agent.evidence import Evidence
 from lexpact.agent.presets import Blend, Method
 from lexpact.bench.local import Lab, LocalSession
 from lexpact.bench.swaps import SWAPS, Swaps
@@ -22,11 +23,12 @@ from lexpact.text_files import read_text
 
 FOLDS = 5
 _FIXED = ("name",)  # recorded games have too few arbitrary names to fit their weight
+_ALONE = "alone"  # one unrelated photo, in a new session
 _WRONG_LABELS = 0.02
 _SHRINKAGE = 5e-4
 _ABSENT = -1e4  # pads a context
 # A first mention of something that isn't there is rare, and can't be told from a poor description.
-_ABSENT_WEIGHTS = {True: 0.3, False: 0.05}  # by whether the target had been mentioned
+_ABSENT_WEIGHTS = {True: 0.5, False: 0.1}  # by whether the target had been mentioned
 
 
 @dataclass(frozen=True)
@@ -79,11 +81,10 @@ def observe(
 ) -> list[Observation]:
     """Replay the games interleaved, so that no weight can learn their schedule."""
     swaps, draw, seen = Swaps(lab, games), random.Random(0), []
-    wanted = [*method.listener, *method.in_view]
+    stranger = LocalSession(lab, method)
 
-    def sources(utterance: str, photos: Sequence[Path]) -> dict[str, torch.Tensor]:
-        evidence = session.hear(utterance, photos)
-        needed = wanted if photos is trial.context else method.in_view
+    def sources(evidence: Evidence, swap: str) -> dict[str, torch.Tensor]:
+        needed = [*method.in_view, *([] if swap else method.listener)]
         return {source: evidence[source][0] for source in needed}
 
     for number, game in enumerate(tqdm(games, name, unit="game")):
@@ -91,10 +92,16 @@ def observe(
         fold = next(i for i, ids in enumerate(folds) if photo_id(game.trials[0].target) in ids)
         for trial in interleaved(game, seed=1000).trials:
             target, first = trial.context.index(trial.target), trial.target not in mentioned
-            for swap in ("", draw.choice(SWAPS)):
-                photos = swaps.swapped(trial, swap, draw) if swap else trial.context
-                found = sources(trial.utterance, photos)
-                seen.append(Observation(name, number, fold, first, swap, target, found))
+            stranger.adapted.meanings = session.adapted.meanings
+            probes = {
+                "": (session, trial.context),
+                (kind := draw.choice(SWAPS)): (session, swaps.swapped(trial, kind, draw)),
+                _ALONE: (stranger, swaps.swapped(trial, "unrelated", draw)[-1:]),
+            }
+            for swap, (listener, photos) in probes.items():
+                if photos:
+                    found = sources(listener.hear(trial.utterance, photos), swap)
+                    seen.append(Observation(name, number, fold, first, swap, target, found))
             session.learn(trial.utterance, trial.context, target)
             mentioned.add(trial.target)
     return seen
@@ -123,7 +130,9 @@ def fit_listener(seen: Sequence[Observation], blend: Blend) -> dict[str, float]:
 
 def _fit_in_view(seen: Sequence[Observation], blend: Blend) -> dict[str, float]:
     present = torch.tensor([not observation.swap for observation in seen]).double()
-    weights = torch.tensor([_ABSENT_WEIGHTS[not o.first] if o.swap else 1.0 for o in seen])
+    weights = torch.tensor(
+        [_ABSENT_WEIGHTS[not o.first or o.swap == _ALONE] if o.swap else 1.0 for o in seen]
+    )
 
     def loss(scores: torch.Tensor) -> torch.Tensor:
         odds = scores.logsumexp(1) - (scores > _ABSENT / 2).sum(1).log()

@@ -49,12 +49,12 @@ class LocalSession:
 
     def say(self, photos: Sequence[Path], target: int, draw: random.Random) -> str:
         described = speak(self.adapted, target, self._lab.context(photos), 1, self._lab.denied)
-        self._said = replace(self._lesson(described.utterances[0], photos, target), spoken=True)
+        self._said = self._lesson(described.utterances[0], photos, target)
         return described.utterances[0]
 
     def picked(self, row: int) -> None:
         target = self._said.target or 0
-        missed = replace(self._said, target=None, excluded=(target,))
+        missed = replace(self._said, target=None, excluded=(target,), missed=True)
         self.adapted.learn(self._said if row == target else missed)
 
     def _lesson(self, utterance: str, photos: Sequence[Path], target: int) -> Lesson:

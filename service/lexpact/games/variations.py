@@ -6,6 +6,7 @@ import random
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from PIL import ImageEnhance
@@ -18,11 +19,13 @@ _CROP_SIDES, _BRIGHTNESS = (0.7, 0.95), (0.7, 1.3)
 
 
 def interleaved(game: RecordedGame, seed: int) -> RecordedGame:
-    """The trials in a random order, with each object's own still in theirs."""
+    """The trials on each context in a random order, with each object's own still in theirs."""
     queues: dict[Path, deque[RecordedTrial]] = defaultdict(deque)
     for trial in game.trials:
         queues[trial.target].append(trial)
-    order = random.Random(f"{seed} {game.game_id}").sample(game.trials, len(game.trials))
+    draw = random.Random(f"{seed} {game.game_id}")
+    rounds = [list(run) for _, run in groupby(game.trials, lambda trial: set(trial.context))]
+    order = [trial for run in rounds for trial in draw.sample(run, len(run))]
     return replace(game, trials=[queues[trial.target].popleft() for trial in order])
 
 

@@ -29,7 +29,7 @@ class DenyList:
                 if entry.strip():
                     patterns.append(r"\S*".join(map(regex.escape, _folded(entry).split("*"))))
         either = "|".join(patterns) or "(?!)"
-        self._pattern = regex.compile(rf"(?<!\S)(?:{either})(?:e?s)?(?!\S)")
+        self._pattern = regex.compile(rf"(?<!\S)(?:{either})(?:s|(?<=[hosxz])es)?(?!\S)")
 
     def forbids(self, text: str) -> bool:
         folded = _folded(text)

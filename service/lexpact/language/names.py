@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from lexpact.language.rarity import is_unknown
+
 # Before "of" these place or count a thing, and don't name it: "a couple of", "on top of".
 RELATIONAL_NOUNS = frozenset(
     "back bottom bunch close closeup couple crowd edge end flock front group herd image kind "
@@ -34,9 +36,13 @@ _FILLERS = _CHAT | frozenset(
     "just know let like me mean meant my need now oh ok okay one over pass pick robot said see "
     "show some take thank that the there this to um up us where where's will".split()
 )
+_PLACES = frozenset("above across at down from in of on over through".split())
+_COMPOUND_OPENERS = frozenset("cell fire hot parking stop street teddy tennis traffic".split())
+_SCENERY = frozenset("air floor ground sky slice slices".split())
+_DOINGS = POSTURES | {"eating", "holding", "playing", "watching", "wearing"}
 _PAIR_WORDS = 4
 _NO_END = _ARTICLES | _LINKS | RELATIONAL_NOUNS | POSTURES | _VAGUE | _MODIFIERS
-_FRAMES = frozenset("close close-up closeup image photo photograph picture shot view".split())
+FRAMES = frozenset("close close-up closeup image photo photograph picture shot view".split())
 
 
 def is_fluent(text: str) -> bool:
@@ -53,7 +59,7 @@ def is_name(text: str) -> bool:
         return False
     if last in _COLORS and before[-1:] != ["in"]:
         return False
-    return not _FRAMES & set(words[:2])
+    return not FRAMES & set(words[:2])
 
 
 def is_chat(text: str) -> bool:
@@ -61,23 +67,48 @@ def is_chat(text: str) -> bool:
 
 
 def core(text: str) -> frozenset[str]:
-    """The words without the request around them. Two texts with one core are one name."""
+    """The words that matter. Two texts with one core are one name."""
+    return frozenset(without_request(text).split()) - {"a", "my", "the"} or frozenset(text.split())
+
+
+def without_request(text: str) -> str:
+    """As "my meds" is of "could you get my meds please"."""
     words = text.split()
-    start, end = 0, len(words)
-    while start < end - 1 and words[start] in _FILLERS:
-        start += 1
-    while start < end - 1 and words[end - 1] in _FILLERS:
-        end -= 1
-    return frozenset(words[start:end]) - {"a", "the"} or frozenset(words)
+    kept = [place for place, word in enumerate(words) if word not in _FILLERS]
+    if not kept:
+        return text
+    start, end = kept[0], kept[-1] + 1
+    start -= words[start - 1 : start] in (["my"], ["the"])
+    return " ".join(words[start : end + (words[end : end + 1] == ["one"])])
 
 
 def short_names(phrases: Sequence[str]) -> list[str]:
     """Of an utterance and its noun phrases, those that can stand alone, without their articles."""
-    whole, *nouns = phrases
-    if len(nouns) > 1 and nouns[1] in whole:  # the two together, as in "man in a suit"
+    whole, *chunks = phrases
+    nouns = [_mended(chunk, whole) for chunk in chunks if _bare(chunk) not in _SCENERY]
+    names = [noun for noun in nouns if noun == nouns[0] or not _is_place(noun, whole)]
+    if len(nouns) > 1:  # the first two together, as in "man in a suit"
         pair = whole[whole.find(nouns[0]) : whole.find(nouns[1]) + len(nouns[1])]
-        nouns += [pair] if 0 < len(_bare(pair).split()) <= _PAIR_WORDS else []
-    return list(dict.fromkeys(_bare(phrase) for phrase in nouns or [whole] if is_name(phrase)))
+        names += [pair] if 0 < len(_bare(pair).split()) <= _PAIR_WORDS else []
+    return list(dict.fromkeys(_bare(name) for name in names or [whole] if is_name(name)))
+
+
+def _mended(chunk: str, whole: str) -> str:
+    """The parser ends some phrases early ("a red fire") and some late ("a room playing games")."""
+    words = chunk.split()
+    if doing := next((n for n in range(2, len(words)) if words[n] in _DOINGS), None):
+        return " ".join(words[:doing])
+    following = f" {whole} ".partition(f" {chunk} ")[2].split()[:1]
+    if following and words[-1] in _COMPOUND_OPENERS and following[0] not in _NO_END:
+        return f"{chunk} {following[0]}"
+    return chunk
+
+
+def _is_place(noun: str, whole: str) -> bool:
+    """Like "a table" in "a cat on a table", which is where the thing is and says little."""
+    before = f" {whole} ".partition(f" {noun} ")[0].split()[-1:]
+    plain = len(_bare(noun).split()) == 1 and not is_unknown(noun)
+    return plain and bool(_PLACES.intersection(before))
 
 
 def _bare(phrase: str) -> str:

@@ -1,11 +1,14 @@
 """Finds what the decoder would say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 
 from lexpact.model.decoder import Decoder, State
 from lexpact.model.packing import BOUNDARY, Tokens
+
+_CACHE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ def beam_search(
     count: int,
     once_only: torch.Tensor,  # (vocabulary,) true for tokens that an utterance may not repeat
     bias: torch.Tensor | None = None,  # (vocabulary,) added to the logits
+    cached: Sequence[Tokens] = (),  # utterances that get a share of each step's probability
 ) -> list[Hypothesis]:
     """The `count` best non-empty utterances, best first.
 
@@ -46,7 +50,8 @@ def beam_search(
     largest_penalty = search.penalty(search.max_tokens)
     for length in range(search.max_tokens + 1):
         state = decoder.step(decoder.token_gates(prefixes[:, -1]) + look, state)
-        extended = totals[:, None] + decoder.next_log_probs(state[0], bias)  # (beam, vocabulary)
+        log_probs = decoder.next_log_probs(state[0], bias)  # (beam, vocabulary)
+        extended = totals[:, None] + _with_cache(log_probs, prefixes, cached)
         if length > 0:
             scores = (extended[:, BOUNDARY] / search.penalty(length)).tolist()
             best += map(Hypothesis, map(tuple, prefixes[:, 1:].tolist()), scores)
@@ -63,6 +68,20 @@ def beam_search(
         prefixes = torch.cat([prefixes[parents], tokens[:, None]], dim=1)
         state = state[0][parents], state[1][parents]
     return best
+
+
+def _with_cache(
+    log_probs: torch.Tensor, prefixes: torch.Tensor, cached: Sequence[Tokens]
+) -> torch.Tensor:
+    """A cache language model: a few steps of learning can't yet spell a word like "blørp"."""
+    length = prefixes.shape[1] - 1
+    if not (open_ones := [[BOUNDARY, *t, BOUNDARY] for t in cached if len(t) >= length]):
+        return log_probs
+    known = prefixes.new_tensor([tokens[: length + 2] for tokens in open_ones])
+    on_track = (prefixes[:, None] == known[:, :-1]).all(2).to(log_probs)  # (beam, cached)
+    shares = _CACHE_SHARE * on_track / on_track.sum(1, keepdim=True).clamp(min=1)
+    cache = torch.zeros_like(log_probs).index_add_(1, known[:, -1], shares)
+    return torch.logaddexp(log_probs + (1 - shares.sum(1, keepdim=True)).log(), cache.log())
 
 
 @torch.no_grad()

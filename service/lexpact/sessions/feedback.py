@@ -47,13 +47,11 @@ def new_events(stated: Event, earlier: Log, overrule: bool) -> list[Event]:
 
 
 def lesson_of(event: Event, trial: Trial, context: Context) -> Lesson | None:
-    if trial.target is None:
+    if trial.target is None or trial.target == event.target:
         return Lesson(context, event.phrases, event.target, event.excluded, event.seed)
-    if event.target == trial.target:
-        return Lesson(context, event.phrases, event.target, (), event.seed, spoken=True)
     if event.target is None and trial.target not in event.excluded:
         return None  # the partner may yet pick the target
-    return Lesson(context, event.phrases, None, (trial.target,), event.seed, spoken=True)
+    return Lesson(context, event.phrases, None, (trial.target,), event.seed, missed=True)
 
 
 def _narrowed(known: Event, stated: Event) -> Event:
