@@ -70,3 +70,11 @@ def tiny_prior(seed, vocabulary=7):
         "pool_captions": captions,
     }
     return Prior(tensors, torch.device("cpu"))
+
+
+def thumbnails(photos):
+    """Small enough to keep in a fixture."""
+    return {
+        name: encoded(Image.open(photos[name]).convert("RGB").resize((96, 72)))
+        for name in ("cat", "coffee")
+    }

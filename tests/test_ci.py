@@ -84,3 +84,15 @@ def test_the_docs_example_runs_on_the_bare_sdk_at_its_floors(client, photos, tmp
     shutil.copy(photos["motorcycle"], tmp_path / "bottle.jpg")
     shutil.copy(photos["coffee"], tmp_path / "mug.jpg")
     subprocess.run([os.environ["LEXPACT_TEST_SDK_PYTHON"], "-c", program], cwd=tmp_path, check=True)
+
+
+def test_the_model_listener_reads_photos_and_keeps_what_worked(photos):
+    import torch
+
+    from lexpact.bench.model_listener import ModelListener, Reader
+
+    listener = ModelListener(Reader(torch.device("cpu")), list(photos.values()))
+    texts = "a cat", "a cup of coffee", "a red motorcycle", "a woman in a space suit"
+    assert [listener.pick(text) for text in texts] == [0, 1, 2, 3]
+    listener.reward("the tabby cat", 2)
+    assert (listener.pick("the tabby"), listener.pick("the tabby cat", bonus=0)) == (2, 0)

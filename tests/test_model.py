@@ -1,3 +1,4 @@
+import math
 import random
 from itertools import product
 
@@ -123,3 +124,12 @@ def test_greedy_captions_take_the_likeliest_token_each_time(seed):
     for features, caption in zip(prior.pool_features, captions, strict=False):
         likeliest = [int(p.argmax()) for p in slow_model.distributions(weights, features, caption)]
         assert likeliest[:6] == [*caption, 0][:6]
+
+
+def test_a_cached_utterance_gets_half_of_each_step():
+    prior, features, name = tiny_prior(0), torch.randn(4), (5, 2, 6, 1)
+    free, search = torch.zeros(7, dtype=torch.bool), Search(5, 0.0, 6)
+    assert name not in [h.tokens for h in beam_search(prior.decoder, features, search, 5, free)]
+    found = beam_search(prior.decoder, features, search, 5, free, cached=[name])
+    score = {hypothesis.tokens: hypothesis.score for hypothesis in found}[name]
+    assert 0.5**5 < math.exp(score) < 0.8**5

@@ -94,7 +94,7 @@ def test_a_denied_word_is_understood_and_never_said(either_session, photos):
         teach(either_session, "the Bitch", photos, "cat")
     assert either_session.listen("the bitch", photos).choice == "cat"
     said = either_session.speak("cat", photos, alternatives=20)
-    assert said.utterance and "bitch" not in " ".join([said.utterance, *said.alternatives])
+    assert "cat" in said.utterance and "bitch" not in " ".join([said.utterance, *said.alternatives])
 
 
 def test_the_deny_list_is_replaceable(serve, photos, tmp_path):

@@ -1,12 +1,14 @@
 """The log is the truth, and the weights are a cache of it."""
 
+import shutil
 import stat
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from helpers import another_view, chances, query, row_counts, teach
+from helpers import another_view, chances, query, row_counts, teach, thumbnails
 from lexpact.errors import LexpactError
 from lexpact.sessions.database import Database
 from lexpact_client import Color, Object, UnavailableError
@@ -193,3 +195,15 @@ def test_a_newer_or_foreign_store_is_refused_untouched(store, change, message):
     with pytest.raises(LexpactError, match=message):
         Database(f"sqlite:///{store}")
     assert store.read_bytes() == content
+
+
+def test_a_store_of_format_1_opens_whole(serve, store, photos):
+    """It has whole-photo vectors only, a corrected name, a colour's name and a miss."""
+    shutil.copy(Path(__file__).parent / "fixtures/store-1.db", store)
+    objects, colors = thumbnails(photos), {"a": Color.hex("#36c"), "b": Color.hex("#c33")}
+    with serve(store) as client:
+        session = client.session("partner")
+        assert session.listen("my zorvex", objects).choice == "coffee"
+        assert session.listen("blorp", colors).choice == "a"
+        assert len(session.speak("cat", objects).utterance.split()) > 8
+        assert query(store, "SELECT count(*) FROM events") == [(5,)]

@@ -10,6 +10,7 @@ from lexpact.agent.evidence import WHOLE_SHARE, Evidence
 from lexpact.agent.lesson import Context
 from lexpact.agent.pacts import STANDING, Mention, Miss
 from lexpact.agent.presets import Choice
+from lexpact.language.deny_list import DenyList
 from lexpact.language.names import is_chat, is_name, short_names, without_request
 from lexpact.language.rarity import is_unknown, overlap, word_rarities
 from lexpact.model.packing import BOUNDARY
@@ -25,8 +26,8 @@ _STEERING_NATS = 3.0
 
 
 class Audience:
-    def __init__(self, adapted: Adapted, context: Context, target: int) -> None:
-        self._adapted, self._pacts = adapted, adapted.pacts
+    def __init__(self, adapted: Adapted, context: Context, target: int, denied: DenyList) -> None:
+        self._adapted, self._pacts, self._denied = adapted, adapted.pacts, denied
         self._choice = adapted.method.choice or Choice()
         self._rows = [target, *context.nearest(target, self._choice.rivals)]
         self._context = context.at(self._rows)
@@ -34,7 +35,11 @@ class Audience:
 
     @cached_property
     def pact(self) -> list[Mention]:
-        """The target's latest mentions."""
+        """The target's latest mentions that may be said."""
+        return [mention for mention in self.mentions if not self._denied.forbids(mention.text)]
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
         mentions = self._pacts.mentions
         own = self._pacts.weights(self._context, mentions)[0] >= STANDING
         return [mentions[i] for i in own.nonzero()[-_LATEST:, 0].tolist()]
@@ -42,7 +47,7 @@ class Audience:
     @cached_property
     def missed(self) -> list[Miss]:
         """The target's misses since its last success."""
-        since = self.pact[-1].turn if self.pact else 0
+        since = self.mentions[-1].turn if self.mentions else 0
         misses = [miss for miss in self._pacts.misses if miss.turn > since]
         own = self._pacts.views.identity(self._context, [miss.view for miss in misses])[0]
         return [misses[i] for i in (own >= STANDING).nonzero()[-_LATEST:, 0].tolist()]
@@ -84,9 +89,10 @@ class Audience:
         lexicon, meanings = self._adapted.kind.lexicon, self._adapted.kind.content_words[1]
         sights = self._context.sights.at(range(min(len(self._rows), 1 + _NEAREST)))
         fit = lexicon.rough_fit(meanings, (sights.vectors + sights.looks) / 2)  # (words, objects)
-        likely = fit[:, 0].topk(min(_LIKELY_WORDS, len(fit))).indices
-        whole, parts = lexicon.fit([], meanings[likely], sights)
-        fit[likely] = parts.lerp(whole, WHOLE_SHARE)
+        if sights.parts.shape[1]:
+            likely = fit[:, 0].topk(min(_LIKELY_WORDS, len(fit))).indices
+            whole, parts = lexicon.fit([], meanings[likely], sights)
+            fit[likely] = parts.lerp(whole, WHOLE_SHARE)
         gain = fit[:, 0] - log_mean(fit[:, 1:])[:, 0]
         return (self._choice.contrast * gain).clamp(-_STEERING_NATS, _STEERING_NATS)
 

@@ -28,7 +28,7 @@ class Description:
 def speak(
     adapted: Adapted, target: int, context: Context, count: int, denied: DenyList
 ) -> Description:
-    audience, choice = Audience(adapted, context, target), adapted.method.choice
+    audience, choice = Audience(adapted, context, target, denied), adapted.method.choice
     wanted = choice.candidates if choice else count + _SPARES
 
     def hypotheses(learnt: bool) -> dict[str, float]:
@@ -37,7 +37,9 @@ def speak(
         return {t: s for t, s in scored.items() if not adapted.pacts.belongs_elsewhere(t, key)}
 
     if choice is None:
-        texts = list(hypotheses(learnt=True) or hypotheses(learnt=False))
+        # Once a denied name is struck out, what is left of its beam is broken words.
+        spoilt = bool(audience.mentions) and not audience.pact
+        texts = list(hypotheses(learnt=not spoilt) or hypotheses(learnt=False))
     else:
         # A decoder that has learnt many names would hand one of them to a stranger.
         scored = hypotheses(learnt=True) if audience.pact else {}

@@ -10,6 +10,7 @@ from lexpact.agent.lesson import Context
 RIVALS = 7
 _SURE_SHARE = 0.7  # of a view's reach: within it, an object is certainly the one seen
 _SLACK_SHARE = 0.1  # of the strict reach: distances that differ by less are a toss-up
+_TWIN_SHARE = 0.6  # of the strict reach
 _BYTES_PER_VIEW = 1000
 
 
@@ -85,7 +86,7 @@ class Views:
     def twins(self, context: Context, row: int) -> torch.Tensor:
         """(objects,) whether each looks the same as this one."""
         distances = (context.sights.looks - context.sights.looks[row]).norm(dim=1)
-        return distances < _SURE_SHARE * self._likeness.strict / 2
+        return distances < _TWIN_SHARE * self._likeness.strict
 
     def _distances(
         self, context: Context, views: Sequence[View]
