@@ -126,7 +126,7 @@ def test_the_captions_are_scored(bench, folder):
 def test_the_pacts_are_probed(bench, folder):
     (rows,), _ = bench("pacts", folder, "--images", folder)
     name = rows[0]
-    assert name["Right, %"]["mean"] == 100 > name["A new session, % right"]["mean"]
+    assert name["Right, %"]["mean"] == 100 > name["A new session: right, %"]["mean"]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -99,8 +99,15 @@ def test_an_exclusion_makes_that_object_less_likely(either_session, photos):
     assert chances(either_session, "my favourite", photos)[guess] < heard.probabilities[guess] / 2
 
 
+def test_an_exclusion_is_lifted_when_the_words_are_used_for_that_object(session, photos):
+    session.feedback(session.listen("my pet", photos), not_these=["cat"])
+    assert session.listen("my pet", photos).choice is None
+    teach(session, "my pet", photos, "cat")
+    assert chances(session, "my pet", photos)["cat"] > 0.999
+
+
 @pytest.mark.parametrize("miss", [{"selected": "coffee"}, {"none_of_them": True}])
-def test_the_speaker_learns_nothing_from_a_miss(client, session, twin, photos, miss):
+def test_a_speakers_miss_does_not_change_listening(client, session, twin, photos, miss):
     session.feedback(session.speak("cat", photos), **miss)
     assert len(event_types(client.store, session)) == 1
     assert chances(session, "a thing", photos) == chances(twin, "a thing", photos)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import slow_model
 from helpers import tiny_prior
 from lexpact.agent.lesson import KindName
-from lexpact.agent.presets import PRESETS, Blend
+from lexpact.agent.presets import PRESETS
 from lexpact.model.decoder import Decoder, zero_delta
 from lexpact.model.objective import Example, loss_terms
 from lexpact.model.search import Search, beam_search, greedy_captions
@@ -77,7 +77,7 @@ def test_the_update_is_algorithm_1_with_appendix_b():
 def test_the_paper_preset_has_the_papers_numbers(kind):
     method = PRESETS["paper"][kind]
     assert method.update == Update(None, 6, 0.0005, 8, 50, 7, True, 1.0, 0.1, 0.5, 0.3)
-    assert (method.search.width, method.listener, method.rerank) == (50, Blend(1.0), None)
+    assert (method.search.width, method.listener, method.choice) == (50, {"decoder": 1}, None)
 
 
 def test_an_update_that_diverges_is_dropped():

@@ -27,6 +27,13 @@ def test_after_a_miss_it_says_something_else_and_more(session, photos, verdict):
     assert len(succeed(session, "cat", photos, 3).split()) <= 4
 
 
+def test_a_short_name_that_missed_is_not_tried_again(session, photos):
+    succeed(session, "cat", photos, 1)
+    short = session.speak("cat", photos)
+    session.feedback(short, selected="coffee")
+    assert short.utterance not in [succeed(session, "cat", photos, 1) for _ in range(4)]
+
+
 def test_ruling_out_another_object_is_no_miss(session, photos):
     said = session.speak("cat", photos)
     session.feedback(said, not_these=["coffee"])
@@ -67,7 +74,7 @@ def test_twins_with_their_own_names_are_not_flagged(session, photos):
 
 
 @pytest.mark.parametrize(
-    "text", ["red bus", "a man in red", "zorvex", "bowl of fruit", "an orange"]
+    "text", ["red bus", "a man in red", "zorvex", "bowl of fruit", "trash can"]
 )
 def test_a_noun_phrase_is_a_name(text):
     assert is_name(text)

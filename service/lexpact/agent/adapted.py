@@ -51,7 +51,7 @@ class Adapted:
         if lesson.target is not None:
             mention = self._mention(lesson, lesson.target)
         else:
-            self.pacts.deny(lesson)
+            self._deny(lesson)
         features = self.kind.prior.features(self.pacts.views.anchored(lesson.context))
         examples = self._examples(lesson, features)
         self._history.append((examples, mention))
@@ -77,6 +77,12 @@ class Adapted:
         fit, _ = self.kind.lexicon.fit([text], meaning[None].float(), lesson.context.sights)
         arbitrary = 1.0 if is_unknown(text) else (_DESCRIPTIVE - fit[0, target]).sigmoid().item()
         return self.pacts.use(lesson, target, meaning, arbitrary)
+
+    def _deny(self, lesson: Lesson) -> None:
+        texts, lexicon = lesson.phrases[:1], self.kind.lexicon
+        fit, _ = lexicon.fit(texts, lexicon.guessed_meanings(texts), lesson.context.sights)
+        excluded = sorted(lesson.excluded, key=lambda row: -fit[0, row].item())
+        self.pacts.deny(texts[0], lesson.context, excluded)
 
     def _phrases(self, lesson: Lesson, target: int) -> tuple[str, ...]:
         """What to learn, each as often as it should be drawn."""

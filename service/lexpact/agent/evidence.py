@@ -136,12 +136,16 @@ class Evidence:
         return self.spoken_for * (self.recollection.new_words if self.recollection else 0)
 
     @cached_property
+    def ruled_out(self) -> torch.Tensor:
+        return torch.stack([self._adapted.pacts.ruled_out(t, self._context) for t in self._texts])
+
+    @cached_property
     def elsewhere(self) -> torch.Tensor:
         """How much closer the text is to the words for an absent object than to this one's."""
         if self.recollection is None:
             return self._nothing
-        absent = self.recollection.echo_of_absent.clamp(min=0)
-        return absent * (absent - self["echo"]).clamp(min=0)
+        absent, own = self.recollection.echo_of_absent.clamp(min=0), self["echo"].clamp(min=0)
+        return (absent**2 - own**2).clamp(min=0)
 
     @cached_property
     def _fit(self) -> tuple[torch.Tensor, torch.Tensor]:

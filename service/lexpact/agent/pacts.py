@@ -20,6 +20,7 @@ STANDING = 0.5  # from this weight on, a mention counts as an object's own
 # between the two, more if the words may just fit both.
 _LOST_IN_VIEW, _LOST_UNSEEN = 0.05, 0.6
 _DENIED = 0.3  # what "not this one" leaves of a name
+_EXCLUSIONS_NOTED = 4  # of one Feedback; the words hardly fit the others anyway
 _LATEST_PER_WORD = 32
 _BYTES_PER_WORD = 300
 
@@ -64,6 +65,7 @@ class Pacts:
         self._mentions: dict[tuple[str, View], Mention] = {}  # by last use
         self._by_word: dict[str, dict[Mention, None]] = {}  # the same
         self._keys_by_word: dict[str, set[str]] = {}
+        self._exclusions: dict[frozenset[str], list[View]] = {}  # by a name's core
         self._word_bytes = 0
 
     @property
@@ -82,6 +84,9 @@ class Pacts:
             mention = Mention(lesson.phrases, word_rarities(text), meaning, arbitrary, view)
             self._word_bytes += _BYTES_PER_WORD * (len(mention.words) + len(lesson.phrases))
         self._settle(mention, context, row)
+        if barred := self._exclusions.get(mention.core):
+            lifted = self.views.identity(context, barred)[row] >= STANDING
+            barred[:] = [view for view, gone in zip(barred, lifted, strict=True) if not gone]
         self.turns += 1
         mention.turn, mention.uses = self.turns, mention.uses + 1
         self._mentions[text, view] = mention
@@ -92,13 +97,22 @@ class Pacts:
                 self._keys_by_word.setdefault(word, set()).add(view.key)
         return mention
 
-    def deny(self, lesson: Lesson) -> None:
-        namesakes = self._namesakes(lesson.phrases[0])
-        weights = self.weights(lesson.context, namesakes)
-        for row in lesson.excluded:
-            for mention, weight in zip(namesakes, weights[row].tolist(), strict=True):
-                if weight > _LOST_IN_VIEW:
-                    mention.denials.append(self.views.add(lesson.context, row))
+    def deny(self, text: str, context: Context, excluded: Sequence[int]) -> None:
+        """`excluded` starts with the objects that the text fits best."""
+        namesakes = self._namesakes(text)
+        weights = self.weights(context, namesakes)
+        for place, row in enumerate(excluded):
+            held = [m for m, w in zip(namesakes, weights[row], strict=True) if w > _LOST_IN_VIEW]
+            for mention in held:
+                mention.denials.append(self.views.add(context, row))
+            if not held and place < _EXCLUSIONS_NOTED:
+                self._exclusions.setdefault(core(text), []).append(self.views.add(context, row))
+                self._word_bytes += _BYTES_PER_WORD
+
+    def ruled_out(self, text: str, context: Context) -> torch.Tensor:
+        """(objects,) from 0 to 1: whether the partner said that these words don't mean it."""
+        views = self._exclusions.get(core(text), [])
+        return self.views.identity(context, views).sum(1).clamp(max=1)
 
     def miss(self, lesson: Lesson) -> None:
         self.turns += 1

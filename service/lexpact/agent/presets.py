@@ -55,34 +55,37 @@ class Method:
 
 Preset = dict[KindName, Method]
 
-# `lexpact bench fit` gives these. It leaves `name` alone: recorded games have few arbitrary names.
+# `lexpact bench fit` gives these, except for `name` and `ruled_out`.
 _PHOTO_LISTENER = {
     "name": 5.0,
-    "whole": 0.26,
-    "parts": 0.4,
-    "bounded_decoder": 0.5,
-    "last_words": 1.8,
-    "words": 0.0,
-    "same_meaning": 2.0,
-    "alternatives": -0.2,
-    "known_fit": -0.15,
-    "closest_meaning": -3.0,
-    "analogy": 3.8,
-    "foreseen": -0.3,
-    "spoken_for": 0.0,
-    "spoken_for_early": -2.0,
-    "reworded": -0.4,
+    "ruled_out": -3.0,
+    "whole": 0.275,
+    "parts": 0.485,
+    "bounded_decoder": 2.656,
+    "last_words": 3.418,
+    "words": -0.607,
+    "same_meaning": 2.738,
+    "alternatives": -0.25,
+    "known_fit": -0.134,
+    "closest_meaning": -2.847,
+    "analogy": 3.004,
+    "foreseen": -0.175,
+    "spoken_for": 2.044,
+    "spoken_for_early": -3.954,
+    "reworded": -0.858,
 }
 _PHOTO_IN_VIEW = {
     "name": 6.0,
-    "constant": 0.0,
-    "lexicon": 0.4,
-    "misfit": 0.1,
-    "same_meaning": 1.0,
-    "reworded": -1.0,
-    "elsewhere": -6.0,
+    "ruled_out": -3.0,
+    "constant": 1.41,
+    "lexicon": 0.429,
+    "misfit": 0.338,
+    "same_meaning": 4.152,
+    "reworded": -0.879,
+    "elsewhere": -8.443,
 }
 _COLOR_BLEND = {"decoder": 0.15, "prior": -0.1, "lexicon": 0.75, "words": 2.5, "name": 4.0}
+_COLOR_BLEND |= {"ruled_out": -3.0}
 
 _PHOTO = Method(Likeness(strict=0.38, lenient=0.62), _PHOTO_IN_VIEW)
 _COLOR = Method(Likeness(strict=3.5, lenient=5.5), _COLOR_BLEND)

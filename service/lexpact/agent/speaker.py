@@ -6,7 +6,9 @@ import torch
 
 from lexpact.agent.adapted import Adapted
 from lexpact.agent.audience import Audience
+from lexpact.agent.common_ground import CommonGround
 from lexpact.agent.lesson import Context
+from lexpact.agent.steering import portrait, token_bias
 from lexpact.errors import LexpactError
 from lexpact.language.deny_list import DenyList
 from lexpact.language.names import is_fluent
@@ -28,23 +30,24 @@ class Description:
 def speak(
     adapted: Adapted, target: int, context: Context, count: int, denied: DenyList
 ) -> Description:
-    audience, choice = Audience(adapted, context, target, denied), adapted.method.choice
+    ground, choice = CommonGround(adapted, context, target, denied), adapted.method.choice
+    audience = Audience(ground)
     wanted = choice.candidates if choice else count + _SPARES
 
     def hypotheses(learnt: bool) -> dict[str, float]:
-        scored = _search(adapted, audience, learnt, wanted, denied)
+        scored = _search(ground, learnt, wanted)
         key = context.keys[target] if learnt else ""
         return {t: s for t, s in scored.items() if not adapted.pacts.belongs_elsewhere(t, key)}
 
     if choice is None:
         # Once a denied name is struck out, what is left of its beam is broken words.
-        spoilt = bool(audience.mentions) and not audience.pact
+        spoilt = bool(ground.mentions) and not ground.pact
         texts = list(hypotheses(learnt=not spoilt) or hypotheses(learnt=False))
     else:
         # A decoder that has learnt many names would hand one of them to a stranger.
-        scored = hypotheses(learnt=True) if audience.pact else {}
+        scored = hypotheses(learnt=True) if ground.pact else {}
         texts = audience.ranked(scored)
-        if not texts or audience.missed:
+        if not texts or ground.missed:
             texts = audience.ranked(hypotheses(learnt=False) | scored)
         elif (chance := audience.chance(texts[0])) < _CLEAR:
             more = audience.ranked(hypotheses(learnt=False) | scored, longer_than=texts[0])
@@ -54,14 +57,12 @@ def speak(
     return Description(texts[:count], audience.confusable(texts[0]))
 
 
-def _search(
-    adapted: Adapted, audience: Audience, learnt: bool, count: int, denied: DenyList
-) -> dict[str, float]:
+def _search(ground: CommonGround, learnt: bool, count: int) -> dict[str, float]:
     """The beam's allowed texts and their scores, from the adapted decoder or the prior."""
-    kind = adapted.kind
+    adapted, kind, denied = ground.adapted, ground.adapted.kind, ground.denied
     decoder = adapted.decoder() if learnt else kind.prior.decoder
-    features, bias = kind.prior.features(audience.portrait(learnt)), audience.steering(learnt)
-    cached = list(map(kind.vocabulary.encode, audience.coinages)) if learnt else []
+    features, bias = kind.prior.features(portrait(ground, learnt)), token_bias(ground, learnt)
+    cached = list(map(kind.vocabulary.encode, ground.coinages)) if learnt else []
     for _ in range(1 if learnt else _ATTEMPTS):
         found = beam_search(
             decoder, features, adapted.method.search, count, kind.once_only, bias, cached

@@ -18,6 +18,7 @@ from lexpact.training.coco import Scene
 from lexpact_client import MATCH, Client, Heard, Session
 
 _KNOWN, _TRIALS, _EARLIEST = 50, 200, 10
+_COLUMNS = "Right, %", "MATCH, %", "A new session: right, %", "A new session: MATCH, %"
 _REQUESTS = ("{}", "could you please bring me {} from the other room", "Where did I leave {}?")
 
 
@@ -38,7 +39,7 @@ class Behaviours:
         self._things = [_Thing(s.photo, s.captions, self._coined()) for s in scenes if s.photo]
         self._alike = (vectors @ vectors.T).fill_diagonal_(-2).argsort(descending=True).tolist()
         self._blank = new_session(client)
-        self._results: dict[str, list[tuple[bool, bool, bool]]] = {}
+        self._results: dict[str, list[tuple[bool, ...]]] = {}
 
     def report(self) -> Report:
         for row in tqdm(range(len(self._things)), "Short sessions"):
@@ -46,11 +47,7 @@ class Behaviours:
         self._long_session()
         rows: list[Row] = []
         for title, results in self._results.items():
-            columns = zip(
-                ("Right, %", "MATCH, %", "A new session, % right"),
-                zip(*results, strict=True),
-                strict=True,
-            )
+            columns = zip(_COLUMNS, zip(*results, strict=True), strict=True)
             rates = {column: percent(values, range(len(results))) for column, values in columns}
             rows.append({"Case": title, "Trials": len(results), **rates})
         return Report("pacts", {"Behaviours [95% interval]": rows})
@@ -108,9 +105,9 @@ class Behaviours:
         photos: list[Path | bytes] = [thing.photo for thing in things]
         photos[0] = recropped(things[0].photo, "") if crop else photos[0]
         objects, target = disguise(photos, 0, self._draw)
-        heard, afresh = (s.listen(text, objects, record=False) for s in (session, self._blank))
-        outcome = _top(heard) == target, heard.outcome is MATCH, _top(afresh) == target
-        self._results.setdefault(title, []).append(outcome)
+        replies = [each.listen(text, objects, record=False) for each in (session, self._blank)]
+        marks = [mark for r in replies for mark in (_top(r) == target, r.outcome is MATCH)]
+        self._results.setdefault(title, []).append(tuple(marks))
 
     def _others(self, besides: list[_Thing], pool: list[_Thing]) -> list[_Thing]:
         return self._draw.sample([thing for thing in pool if thing not in besides], OBJECTS - 1)

@@ -17,7 +17,7 @@ def report(seen: Sequence[Observation], fit: Fit) -> Report:
     dropped = {"Nothing": set(), "The lexicon": _LEXICON, "The record of pacts": memory}
     dropped |= {"Both, which leaves the decoder": _LEXICON | memory}
     dropped |= {"The decoder and the record": _DECODER | memory}
-    dropped |= {source: {source} for source in blend}
+    dropped |= {source: {source} for source in blend if source != "ruled_out"}
     ablations = [
         {"Without": title, **_held_out(present, {k: w for k, w in blend.items() if k not in gone})}
         for title, gone in dropped.items()

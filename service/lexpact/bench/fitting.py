@@ -22,7 +22,8 @@ from lexpact.games.variations import interleaved, photo_groups, photo_id
 from lexpact.text_files import read_text
 
 FOLDS = 5
-_FIXED = ("name",)  # recorded games have too few arbitrary names to fit their weight
+_FIXED = ("name", "ruled_out")  # recorded games have few arbitrary names, and no exclusions
+_UNCHECKED_WEIGHT = 0.5  # of a trial whose target no listener confirmed, as in extracted chains
 _ALONE = "alone"  # one unrelated photo, in a new session
 _WRONG_LABELS = 0.02
 _SHRINKAGE = 5e-4
@@ -40,6 +41,7 @@ class Observation:
     swap: str  # empty if the target is there
     target: int
     sources: dict[str, torch.Tensor]  # each (objects,)
+    checked: bool = True
 
 
 class Weights(BaseModel):
@@ -92,6 +94,7 @@ def observe(
         fold = next(i for i, ids in enumerate(folds) if photo_id(game.trials[0].target) in ids)
         for trial in interleaved(game, seed=1000).trials:
             target, first = trial.context.index(trial.target), trial.target not in mentioned
+            checked = trial.human_correct is not None
             stranger.adapted.meanings = session.adapted.meanings
             probes = {
                 "": (session, trial.context),
@@ -101,7 +104,9 @@ def observe(
             for swap, (listener, photos) in probes.items():
                 if photos:
                     found = sources(listener.hear(trial.utterance, photos), swap)
-                    seen.append(Observation(name, number, fold, first, swap, target, found))
+                    seen.append(
+                        Observation(name, number, fold, first, swap, target, found, checked)
+                    )
             session.learn(trial.utterance, trial.context, target)
             mentioned.add(trial.target)
     return seen
@@ -119,11 +124,12 @@ def fit(seen: Sequence[Observation], method: Method, folds: Sequence[set[str]]) 
 def fit_listener(seen: Sequence[Observation], blend: Blend) -> dict[str, float]:
     present = [observation for observation in seen if not observation.swap]
     targets = torch.tensor([[observation.target] for observation in present])
+    trust = torch.tensor([1.0 if o.checked else _UNCHECKED_WEIGHT for o in present]).double()
 
     def loss(scores: torch.Tensor) -> torch.Tensor:
         chance = 1 / (scores > _ABSENT / 2).sum(1)
         right = scores.softmax(1).gather(1, targets)[:, 0]
-        return -right.lerp(chance.double(), _WRONG_LABELS).log().mean()
+        return -right.lerp(chance.double(), _WRONG_LABELS).log() @ trust / trust.sum()
 
     return _minimize(loss, present, blend)
 

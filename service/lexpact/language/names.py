@@ -36,6 +36,7 @@ _FILLERS = _CHAT | frozenset(
     "just know let like me mean meant my need now oh ok okay one over pass pick robot said see "
     "show some take thank that the there this to um up us where where's will".split()
 )
+_ALSO_NOUNS = frozenset("can hand pass pick robot show will".split())
 _PLACES = frozenset("above across at down from in of on over through".split())
 _COMPOUND_OPENERS = frozenset("cell fire hot parking stop street teddy tennis traffic".split())
 _SCENERY = frozenset("air floor ground sky slice slices".split())
@@ -63,23 +64,33 @@ def is_name(text: str) -> bool:
 
 
 def is_chat(text: str) -> bool:
-    return bool(_CHAT & set(text.split()[:3])) or text.endswith(" please")
+    words = text.split()
+    opening = (word in _CHAT and _is_filler(words, n) for n, word in enumerate(words[:3]))
+    return any(opening) or text.endswith(" please")
 
 
 def core(text: str) -> frozenset[str]:
     """The words that matter. Two texts with one core are one name."""
+    text = text.casefold()
     return frozenset(without_request(text).split()) - {"a", "my", "the"} or frozenset(text.split())
 
 
 def without_request(text: str) -> str:
     """As "my meds" is of "could you get my meds please"."""
     words = text.split()
-    kept = [place for place, word in enumerate(words) if word not in _FILLERS]
+    kept = [place for place in range(len(words)) if not _is_filler(words, place)]
     if not kept:
         return text
     start, end = kept[0], kept[-1] + 1
     start -= words[start - 1 : start] in (["my"], ["the"])
     return " ".join(words[start : end + (words[end : end + 1] == ["one"])])
+
+
+def _is_filler(words: list[str], place: int) -> bool:
+    """As "can" is in "can you", and isn't in "trash can"."""
+    if words[place] in _ALSO_NOUNS:
+        return any(word in _FILLERS for word in words[place + 1 : place + 2])
+    return words[place] in _FILLERS
 
 
 def short_names(phrases: Sequence[str]) -> list[str]:

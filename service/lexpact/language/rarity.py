@@ -15,7 +15,8 @@ def word_rarities(text: str) -> dict[str, float]:
     """For plain text. Squared, so that "could you get me" hardly dilutes a name."""
     from wordfreq import zipf_frequency  # here, so that the decoder alone runs without it
 
-    return {word: (_COMMONEST - zipf_frequency(word, "en")) ** 2 for word in text.split()}
+    words = text.casefold().split()  # "STRASSE" is "Straße"
+    return {word: (_COMMONEST - zipf_frequency(word, "en")) ** 2 for word in words}
 
 
 def is_unknown(text: str) -> bool:
