@@ -131,7 +131,9 @@ def test_harmless_words_are_not_denied(text):
     assert not DenyList().forbids(text)
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"one\n*\n", "line 2"), (b"caf\xe9", "UTF-8")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"one\n*\n", "line 2"), (b"caf\xe9", "UTF-8"), (b"", "is empty")]
+)
 def test_a_bad_deny_list_names_the_cause(tmp_path, content, cause):
     (tmp_path / "deny.txt").write_bytes(content)
     with pytest.raises(LexpactError, match=cause):

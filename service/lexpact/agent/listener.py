@@ -10,7 +10,7 @@ from lexpact.agent.evidence import Evidence
 from lexpact.agent.lesson import Context
 from lexpact.model.prior import log_mean
 
-_MATCH_CONFIDENCE = 2 / 3
+_MATCH_CONFIDENCE = 0.7
 
 
 class Outcome(StrEnum):

@@ -84,8 +84,14 @@ _PHOTO_IN_VIEW = {
     "reworded": -0.879,
     "elsewhere": -8.443,
 }
-_COLOR_BLEND = {"decoder": 0.15, "prior": -0.1, "lexicon": 0.75, "words": 2.5, "name": 4.0}
-_COLOR_BLEND |= {"ruled_out": -3.0}
+_COLOR_BLEND = {
+    "decoder": 0.15,
+    "prior": -0.1,
+    "lexicon": 0.75,
+    "words": 2.5,
+    "name": 4.0,
+    "ruled_out": -3.0,
+}
 
 _PHOTO = Method(Likeness(strict=0.38, lenient=0.62), _PHOTO_IN_VIEW)
 _COLOR = Method(Likeness(strict=3.5, lenient=5.5), _COLOR_BLEND)

@@ -9,6 +9,7 @@ import typer
 
 from lexpact.cli import options
 from lexpact.cli.scratch import scratch_client
+from lexpact.errors import LexpactError
 from lexpact.server.settings import Settings
 from lexpact_client import Client
 
@@ -101,6 +102,10 @@ def speak(
     from lexpact.server.loading import load
 
     files = photos_in(photos)
+    if photos.is_dir() and not (
+        files or any(photos.glob("*/*.csv")) or any(photos.glob("*.jsonl"))
+    ):
+        raise LexpactError(f"{photos} has no JPEG, PNG or WebP photos, and no recorded games.")
     sets = [] if files else photo_sets.recorded_sets(read_games(photos))[:contexts]
     settings = Settings(preset=preset, device=device, prior=prior)
     loaded = load(settings, remember=True)

@@ -48,6 +48,24 @@ def ablations(
     study(lab, method, recorded, games, contexts, seed, f"ablations-{preset}").publish(report)
 
 
+def speaker_ablations(
+    data: options.Games,
+    report: options.ReportFolder = None,
+    device: options.Device = Settings.device,
+) -> None:
+    """Take each part out of the default speaker; print how first descriptions fare."""
+    from lexpact.agent.lesson import KindName
+    from lexpact.agent.presets import PRESETS
+    from lexpact.bench.model_listener import Reader
+    from lexpact.bench.speaker_lesions import study
+    from lexpact.games.photo_sets import recorded_sets
+    from lexpact.games.recorded import read_games
+
+    sets, lab = recorded_sets(read_games(data)), _lab(Settings(device=device))
+    reader = Reader(lab.kind.prior.device)
+    study(lab, PRESETS["default"][KindName.PHOTO], sets, reader).publish(report)
+
+
 def fit(
     data: Annotated[list[Path], typer.Argument(exists=True, help="Sets of recorded games.")],
     out: Annotated[

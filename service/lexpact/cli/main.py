@@ -25,7 +25,8 @@ for command in (demo, serve, train, distill):
 bench = typer.Typer(help="Measure the models.", no_args_is_help=True)
 for benchmark in (
     bench_games.listen, bench_games.speak, bench_games.pacts,
-    bench_parts.captions, bench_parts.ablations, bench_parts.fit, bench_parts.model_listener,
+    bench_parts.captions, bench_parts.ablations, bench_parts.speaker_ablations,
+    bench_parts.fit, bench_parts.model_listener,
     bench_colors.colors, bench_colors.color_service,
 ):  # fmt: skip
     bench.command()(benchmark)

@@ -22,7 +22,9 @@ class DenyList:
 
     def __init__(self, path: Path | None = None) -> None:
         path, patterns = path or _SHIPPED, []
-        for number, line in enumerate(read_text(path).splitlines(), start=1):
+        if not (text := read_text(path)).strip():
+            raise LexpactError(f"{path} is empty. To allow every word, give it just a # comment.")
+        for number, line in enumerate(text.splitlines(), start=1):
             for entry in regex.split(r"[,;\t]", line.partition("#")[0]):
                 if "\0" in entry or (entry.strip() and not _folded(entry).strip("* ")):
                     raise LexpactError(f"{path}, line {number}: {entry!r} is not a word.")
