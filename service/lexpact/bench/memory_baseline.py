@@ -3,6 +3,7 @@
 Unlike Lexpact, it is told which object is which.
 """
 
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -18,6 +19,7 @@ _PHOTO, _MEANING, _WORDS, _NO_PAST = 117.3, 50.0, 10.0, 39.5
 class MemoryBaseline:
     def __init__(self, encoder: Siglip) -> None:
         self._encoder = encoder
+        self._see = cache(lambda photo: encoder.see([normalize_photo(photo)]).vectors)
         self._past: dict[Path, list[tuple[torch.Tensor, set[str]]]] = {}
 
     def is_right(self, trial: RecordedTrial, photos: list[bytes]) -> bool:
@@ -34,7 +36,7 @@ class MemoryBaseline:
                 default=_NO_PAST,
             )
 
-        scores = _PHOTO * self._encoder.see(list(map(normalize_photo, photos))).vectors @ said
+        scores = _PHOTO * torch.cat(list(map(self._see, photos))) @ said
         scores += torch.tensor(list(map(remembered, trial.context)))
         self._past.setdefault(trial.target, []).append((said, words))
         return trial.context[scores.argmax()] == trial.target
