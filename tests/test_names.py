@@ -9,7 +9,16 @@ from helpers import another_view, chances, encoded, teach
 from lexpact_client import MATCH, Color, Object
 
 COLORS = {"cat": Color.hex("#c33"), "coffee": Color.hex("#36c"), "motorcycle": Color.hex("#3a3")}
-NAMES = ["my zorvex", "Blørp", "número 47b", "薬 47b", "the zebra", "my meds", "Straße", "can opener"]
+NAMES = [
+    "my zorvex",
+    "Blørp",
+    "número 47b",
+    "薬 47b",
+    "the zebra",
+    "my meds",
+    "Straße",
+    "can opener",
+]
 
 
 @pytest.fixture(params=["photos", "colors"])
