@@ -16,7 +16,7 @@ from lexpact.cli.main import app
 from lexpact.games import photo_sets
 from lexpact.games.recorded import read_games
 from lexpact.games.variations import interleaved, photo_groups
-from lexpact.server import loading
+from lexpact.server import loading, server
 
 OTHERS = {"rocket.jpg": "rocket", "camera.png": "man", "coins.png": "coins", "brick.png": "bricks"}
 
@@ -53,7 +53,8 @@ def folder(tmp_path, photos):
 @pytest.fixture
 def bench(loaded, monkeypatch, tmp_path):
     """Runs a command on the models that all tests share, and gives its report."""
-    monkeypatch.setattr(loading, "load", lambda settings, remember: loaded)
+    for module in (loading, server):
+        monkeypatch.setattr(module, "load", lambda settings, remember=False: loaded)
 
     def run(*arguments):
         out = tmp_path / "report"
