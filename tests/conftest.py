@@ -81,6 +81,17 @@ def client(serve, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def stub(client):
+    """The same server, without the SDK."""
+    import grpc
+
+    from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceStub
+
+    with grpc.insecure_channel(client.addresses.grpc) as channel:
+        yield LexpactServiceStub(channel)
+
+
+@pytest.fixture(scope="session")
 def paper_client(serve, tmp_path_factory):
     with serve(tmp_path_factory.mktemp("paper") / "store.db", preset="paper") as running:
         yield running

@@ -6,6 +6,8 @@ import time
 import urllib.request
 from pathlib import Path
 
+import grpc
+import pytest
 import sqlalchemy as sql
 import torch
 import trustme
@@ -28,6 +30,14 @@ def teach(session, name, objects, target):
 
 def chances(session, text, objects):
     return session.listen(text, objects, record=False).probabilities
+
+
+def refusal(rpc, request):
+    """The reason and the message with which a raw call fails."""
+    with pytest.raises(grpc.RpcError) as caught:
+        rpc(request)
+    reason = dict(caught.value.trailing_metadata())["lexpact-error-reason"]
+    return reason.removeprefix("ERROR_REASON_"), caught.value.details()
 
 
 def metric(client, name):

@@ -1,6 +1,7 @@
 """Real servers in processes of their own, on loopback. Their programs must be on the PATH."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -135,3 +136,34 @@ def proxy(folder, replicas):
     (folder / "replicas.conf").write_text("".join(servers))
     with nginx(folder, port) as address:
         yield address
+
+
+@contextmanager
+def web_server(*command):
+    """A program that prints its URL when it is ready."""
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.search(r"http://\S+", process.stdout.readline())[0]
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def browser_page(url, width=1100):
+    """In Chromium. A dialog, a script's error or a request to another host fails the test."""
+    from playwright.sync_api import expect, sync_playwright
+
+    faults = []
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--no-proxy-server"]
+        )
+        page = browser.new_page(viewport={"width": width, "height": 740})
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
+        page.goto(url)
+        yield page
+    assert not faults

@@ -1,16 +1,12 @@
-"""Checks that need the research data, or the SDK in an environment of its own."""
+"""Checks that need the research data or the model listener."""
 
-import os
 import random
-import re
-import shutil
-import subprocess
-from pathlib import Path
+from dataclasses import replace
 from statistics import mean
 
 import pytest
 
-from lexpact.bench import listening
+from lexpact.bench import listening, repair
 from lexpact.bench.contexts import disguise
 from lexpact.games.color_messages import message_task
 from lexpact.games.colors import Splits, read_rounds, split
@@ -74,18 +70,6 @@ def test_a_colour_prior_trains_and_is_served(color_rounds, tmp_path):
         assert "green" in client.session("a").speak("b", objects).utterance
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/sdk.md"])
-def test_the_docs_example_runs_on_the_bare_sdk_at_its_floors(client, photos, tmp_path, page):
-    text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
-    example = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
-    program = example.replace("localhost:50051", client.addresses.grpc)
-    program += "\nimport importlib.util\nassert not importlib.util.find_spec('torch')"
-    program += "\nassert said.utterance and said.expires_at and len(heard.probabilities) == 2"
-    shutil.copy(photos["motorcycle"], tmp_path / "bottle.jpg")
-    shutil.copy(photos["coffee"], tmp_path / "mug.jpg")
-    subprocess.run([os.environ["LEXPACT_TEST_SDK_PYTHON"], "-c", program], cwd=tmp_path, check=True)
-
-
 def test_the_model_listener_reads_photos_and_keeps_what_worked(photos):
     import torch
 
@@ -96,3 +80,15 @@ def test_the_model_listener_reads_photos_and_keeps_what_worked(photos):
     assert [listener.pick(text) for text in texts] == [0, 1, 2, 3]
     listener.reward("the tabby cat", 2)
     assert (listener.pick("the tabby"), listener.pick("the tabby cat", bonus=0)) == (2, 0)
+
+
+def test_answers_mend_mistakes(client, data):
+    import torch
+
+    from lexpact.bench.model_listener import Reader
+
+    games = [replace(game, trials=game.trials[:4]) for game in read_games(data / "icca")[1::10]]
+    results = repair.replay(lambda game: client, games, Reader(torch.device("cpu")), seed=0)
+    assert sum(r.right_after for r in results) > sum(r.right_before for r in results)
+    assert mean(told for result in results for told in result.telling) > 0.7
+    assert "All trials right after" in repair.report(results).text()

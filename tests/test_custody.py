@@ -36,6 +36,7 @@ from lexpact_client import (
 )
 
 EXPORT = Path(__file__).parent / "fixtures/export-1.jsonl"
+WITH_TEACH = EXPORT.with_name("export-2.jsonl")
 
 
 def play(session, pictures):
@@ -74,7 +75,7 @@ def test_lists_show_sessions_pacts_and_history_across_pages(serve, store, pictur
         assert datetime.now(UTC) - timedelta(minutes=5) < listed.created_at < listed.active_at
 
         zorvex, quuxy, mug = session.pacts(photos=True)
-        assert (zorvex.words, zorvex.key, zorvex.uses) == ("could you get my zorvex", "chip-7", 2)
+        assert (zorvex.words, zorvex.key, zorvex.uses) == ("my zorvex", "chip-7", 2)
         assert vars(quuxy.appearance) == pytest.approx(vars(COLORS["teal"]))
         assert (mug.object_id, mug.appearance[:2]) == ("coffee", b"\xff\xd8")
         assert next(iter(session.pacts())).appearance is None
@@ -139,11 +140,12 @@ def test_an_export_of_format_1_opens_whole(serve, store, pictures, tmp_path):
     as_windows_saves = tmp_path / "export.jsonl"
     as_windows_saves.write_bytes(b"\xef\xbb\xbf" + EXPORT.read_bytes().replace(b"\n", b"\r\n\r\n"))
     with serve(store) as client:
-        for file in (EXPORT, as_windows_saves):
-            assert (session := client.session(file.name)).import_from(file) == 9
+        for file, events in ((EXPORT, 9), (as_windows_saves, 9), (WITH_TEACH, 10)):
+            assert (session := client.session(file.name)).import_from(file) == events
             assert session.listen("my zorvex", pictures).choice == "cat"
             assert session.listen("the blørp mug", pictures).choice == "coffee"
             assert session.listen("the quuxy one", COLORS).choice == "teal"
+        assert session.listen("wibble", {"it": pictures["coffee"]}).choice == "it"
 
 
 @pytest.mark.parametrize(
@@ -151,7 +153,7 @@ def test_an_export_of_format_1_opens_whole(serve, store, pictures, tmp_path):
     [
         (lambda data: b"", "not the start"),
         (lambda data: data.decode().encode("utf-16"), "UTF-8"),
-        (lambda data: data.replace(b'export":1', b'export":2'), "format 2"),
+        (lambda data: data.replace(b'export":1', b'export":3'), "format 3"),
         (lambda data: data[: data.rindex(b"{")], "cut short"),
         (lambda data: data + data, "follows the end"),
         (lambda data: data.replace(b'"jpeg":"', b'"jpeg":"AAAA'), "line 2.*damaged"),
@@ -189,8 +191,8 @@ def test_any_edit_of_an_export_is_refused_or_replays(session, tmp_path):
         ["x"],
         1e300,
     )
-    for _ in range(120):
-        lines = [json.loads(line) for line in EXPORT.read_text(encoding="utf-8").splitlines()]
+    for _ in range(160):
+        lines = [json.loads(line) for line in WITH_TEACH.read_text(encoding="utf-8").splitlines()]
         lines = [line for line in lines if line["line"] != "photo"]
         for shown in (o for line in lines for o in line.get("objects", ())):
             shown["look"] = [draw.random() for _ in "rgb"]
@@ -201,7 +203,7 @@ def test_any_edit_of_an_export_is_refused_or_replays(session, tmp_path):
             session.import_from(tmp_path / "edited", replace=True)
             accepted += 1
             assert not session.speak("red", COLORS).catching_up
-            assert len(list(session.history())) == 9 >= len(session.pacts())
+            assert len(list(session.history())) == 10 >= len(session.pacts())
     assert 10 < accepted < 110
 
 

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,8 @@ from lexpact.server.statuses import STATUS_OF
 from lexpact_client.v1 import lexpact_pb2 as pb
 
 SOURCE = Path(lexpact.__file__).parent
-PROTO = (Path(__file__).parents[1] / "protos/lexpact/v1/lexpact.proto").read_text()
+ROOT = Path(__file__).parents[1]
+PROTO = (ROOT / "protos/lexpact/v1/lexpact.proto").read_text()
 LEAVES = {"model", "pragmatics", "language", "perception"}
 MAY_IMPORT = {leaf: set() for leaf in LEAVES} | {
     "agent": LEAVES,
@@ -42,7 +44,7 @@ def test_imports_run_one_way(package):
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("lexpact_client", "torch numpy lexpact"),
+        ("lexpact_client", "torch numpy PIL lexpact"),
         ("lexpact.cli.main", "torch"),
         ("lexpact.agent.agent", "spacy onnxruntime"),
     ],
@@ -61,6 +63,35 @@ def test_the_proto_gives_every_reason_with_its_status():
             i for i, line in enumerate(lines) if line.startswith(f"ERROR_REASON_{reason.name} ")
         )
         assert lines[place - 1].startswith(f"// {STATUS_OF[reason].name}.")
+
+
+def test_the_playground_knows_only_the_sdk():
+    sources = [path.read_text() for path in (ROOT / "clients/playground").rglob("*.py")]
+    assert sources and not any(
+        re.search(r"(from|import) (lexpact|grpc)\b", text) for text in sources
+    )
+
+
+def test_the_api_page_is_the_protos():
+    page = subprocess.check_output([sys.executable, ROOT / "protos/api_page.py"], text=True)
+    assert page == (ROOT / "docs/api.md").read_text(), "run ./dev stubs"
+
+
+def test_the_docs_links_lead_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(
+            r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8")
+        ):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                page,
+                file,
+                anchor,
+            )
 
 
 def test_the_shipped_priors_are_small():

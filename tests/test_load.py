@@ -15,7 +15,7 @@ from helpers import COLORS, chances, event_types, lexpact, metric, query, teach,
 from lexpact.agent.adapted import Adapted
 from lexpact.agent.agent import Agent
 from lexpact.agent.lesson import Context, KindName, Lesson
-from lexpact.agent.listener import evidence_for, listen
+from lexpact.agent.listener import decide, evidence_for, listen
 from lexpact.agent.presets import PRESETS
 from lexpact.perception.sights import Sights
 from lexpact_client import Client, DeadlineExceededError, OverloadedError
@@ -100,7 +100,7 @@ def test_an_early_pact_is_found_among_hundreds_of_frames(loaded, keyed):
         adapted.learn(Lesson(frame(), (f"the thing {turn}",), draw.choice([1, 2]), (), turn))
     restored, context = Adapted(kind, adapted.method, saved=adapted.saved()), frame()
 
-    assert listen(adapted, "zorvex", context).probabilities[0] > 0.8
+    assert decide(listen(adapted, "zorvex", context))[1][0] > 0.8
     assert listen(restored, "thing", context) == listen(adapted, "thing", context)
     recalled = evidence_for(adapted, "unheard of", context).recollection
     assert recalled.weights.amax(1).tolist() == [1, 1, 1] and len(recalled.mentions) < 40

@@ -150,7 +150,8 @@ def test_the_update_is_algorithm_1_with_appendix_b():
 def test_the_paper_preset_has_the_papers_numbers(kind):
     method = PRESETS["paper"][kind]
     assert method.update == Update(True, 6, 0.0005, 8, 8, 50, 7, True, 1.0, 0.1, 0.5, 0.3)
-    assert (method.search.width, method.listener, method.choice) == (50, {"decoder": 1}, None)
+    assert (method.search.width, method.choice) == (50, None)
+    assert method.listener.keys() == {"decoder", "taught"}  # which is 0 without Teach
 
 
 @pytest.mark.parametrize("update", [Update(), SMALL], ids=["dense", "rows"])

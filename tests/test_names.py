@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from helpers import another_view, chances, encoded, teach
+from lexpact.language.names import noun_phrases
 from lexpact_client import MATCH, Color, Object
 
 COLORS = {"cat": Color.hex("#c33"), "coffee": Color.hex("#36c"), "motorcycle": Color.hex("#3a3")}
@@ -110,3 +111,16 @@ def test_twins_with_keys_answer_to_names_that_differ_by_one_word(session, photos
     teach(session, "my meds", twins, "mine")
     teach(session, "her meds", twins, "hers")
     assert [session.listen(t, twins).choice for t in ("my meds", "her meds")] == ["mine", "hers"]
+
+
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("a red bus parked on a street", ["a red bus parked on a street", "a red bus"]),
+        ("a cat that is laying", ["a cat that is laying", "a cat"]),
+        ("a young man rides a wave", ["a young man"]),
+        ("my zorvex", ["my zorvex"]),
+    ],
+)
+def test_a_question_may_use_the_start_of_a_description(text, phrases):
+    assert noun_phrases(text) == phrases

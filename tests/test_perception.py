@@ -6,12 +6,9 @@ import sys
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 from helpers import encoded
-from lexpact.errors import Reason, RefusedError
 from lexpact.model_cache import cached_folder
 from lexpact.perception import siglip_export
 from lexpact.perception.photos import normalize_photo
@@ -74,53 +71,6 @@ def test_a_stored_photo_is_upright_small_and_without_metadata(cat):
     assert stored(sideways).size == (448, 298)
     assert b"private" not in normalize_photo(sideways)
     assert difference(sideways, encoded(large)) < 3
-
-
-@pytest.mark.parametrize(
-    ("mode", "file_format"),
-    [
-        ("CMYK", "JPEG"),
-        ("RGBA", "PNG"),
-        ("P", "GIF"),
-        ("RGB", "WEBP"),
-        ("RGB", "TIFF"),
-        ("RGB", "AVIF"),
-    ],
-)
-def test_other_formats_look_like_the_plain_copy(cat, mode, file_format):
-    converted = cat.quantize() if mode == "P" else cat.convert(mode)
-    assert difference(encoded(converted, file_format), encoded(cat)) < 4
-
-
-def test_sixteen_bit_grey_is_not_clipped(cat):
-    grey = cat.convert("L")
-    deep = Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)
-    assert difference(encoded(deep), encoded(grey)) == 0
-
-
-def test_transparency_becomes_white():
-    assert stored(encoded(Image.new("RGBA", (8, 8), (0, 0, 0, 0)))).getpixel((4, 4)) == (255,) * 3
-
-
-@pytest.mark.parametrize("side", [8001, 14000])
-def test_too_many_pixels_are_refused(side):
-    with pytest.raises(RefusedError, match="pixels") as caught:
-        normalize_photo(encoded(Image.new("1", (side, side))))
-    assert caught.value.reason is Reason.LIMIT_EXCEEDED
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@given(
-    st.sampled_from(["JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP"]),
-    st.integers(0, 300),
-    st.binary(max_size=20),
-)
-def test_a_damaged_file_is_read_or_refused(cat, file_format, place, junk):
-    whole = encoded(cat.resize((40, 30)), file_format)
-    try:
-        assert stored(whole[:place] + junk + whole[place + 9 :]).mode == "RGB"
-    except RefusedError as error:
-        assert error.reason in (Reason.BAD_IMAGE, Reason.LIMIT_EXCEEDED)
 
 
 def test_an_interrupted_fill_leaves_nothing_behind(tmp_path, monkeypatch):

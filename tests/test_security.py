@@ -17,7 +17,7 @@ from lexpact_client import AccessError, Client, LexpactError, OverloadedError, T
 from lexpact_client.v1 import lexpact_pb2 as pb
 from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceStub
 
-CONVERSING = {"Speak", "Listen", "Feedback", "Info"}
+CONVERSING = {"Speak", "Listen", "Feedback", "Info", "Teach", "Clarify"}
 RPCS = [method.name for method in SERVICE.methods]
 
 
@@ -43,6 +43,8 @@ class World:
                 "Listen": lambda: session.listen("my zorvex", COLORS, record=False).choice,
                 "Feedback": lambda: session.feedback(self.trial_id, target="red"),
                 "Info": client.info,
+                "Teach": lambda: session.teach("my zorvex", COLORS["red"]),
+                "Clarify": lambda: session.clarify(self.trial_id, "no"),
                 "ListSessions": lambda: [each.id for each in client.sessions()],
                 "ListPacts": session.pacts,
                 "ListEvents": lambda: list(session.history()),
@@ -91,7 +93,7 @@ def test_another_tenants_key_gets_nothing(world, rpc):
         assert not world.call(rpc, "other tenant")
     elif rpc == "Info":
         assert "acme" not in repr(world.call(rpc, "other tenant"))
-    elif rpc == "ImportSession":  # it makes a session of its own
+    elif rpc in ("ImportSession", "Teach"):  # it makes a session of its own
         assert world.call(rpc, "other tenant") and world.call("DeleteSession", "other tenant")
     else:
         assert world.refusal(rpc, "other tenant").code is grpc.StatusCode.NOT_FOUND
@@ -102,6 +104,12 @@ def test_another_tenants_key_gets_nothing(world, rpc):
 def test_an_ordinary_key_only_converses(world, rpc):
     assert world.refusal(rpc, "robot").reason == "FORBIDDEN"
     assert world.call("Listen", "robot") == "teal"
+
+
+def test_an_ordinary_key_may_undo_a_teach(world):
+    with world.client("robot") as client:
+        session = client.session("home/bob")
+        assert session.undo(session.teach("quux", COLORS["sun"]))
 
 
 @pytest.mark.parametrize("rpc", sorted(set(RPCS) - {"Info"}))

@@ -233,3 +233,18 @@ def test_a_store_of_each_format_opens_whole(serve, tmp_path, photos, version):
     layout = """SELECT m.name, c.name, c.type, c."notnull", c.pk FROM sqlite_master m
         LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2"""
     assert query(store, layout) == query(tmp_path / "new.db", layout)
+
+
+def test_format_2_is_migrated_on_either_store(serve, store):
+    with serve(store) as client:
+        heard = client.session("a").listen("my zorvex", COLORS, request_id="listen")
+        client.session("a").feedback(heard, target="red", request_id="feedback")
+    query(store, "DROP TABLE uploads")
+    for column in ("point", "mended", "belief"):
+        query(store, f"ALTER TABLE trials DROP COLUMN {column}")
+    query(store, "UPDATE store_format SET version = 2")
+    with serve(store) as client:
+        assert query(store, "SELECT request_id FROM receipts") == [("feedback",)]
+        session = client.session("a")
+        assert session.feedback(heard, target="red", request_id="feedback").event_number == 1
+        assert session.listen("my zorvex", COLORS, request_id="listen").choice == "red"

@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each message names its cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 
 
@@ -31,6 +33,8 @@ class Reason(Enum):
     SESSION_EXISTS = auto()
     BAD_EXPORT = auto()
     INTERNAL = auto()
+    UNKNOWN_IMAGE = auto()
+    WRONG_TRIAL = auto()
 
 
 class RefusedError(LexpactError):
@@ -45,3 +49,12 @@ class OverloadedError(RefusedError):
     def __init__(self, retry_after: float, reason: Reason = Reason.OVERLOADED) -> None:
         super().__init__(reason, f"too many calls; retry in {retry_after:.1f} s")
         self.retry_after = retry_after
+
+
+@contextmanager
+def about_object(object_id: str) -> Iterator[None]:
+    """Names the object in any refusal."""
+    try:
+        yield
+    except RefusedError as error:
+        raise RefusedError(error.reason, f"object {object_id!r:.300}: {error}") from error

@@ -1,6 +1,6 @@
 """The Python SDK of Lexpact."""
 
-from lexpact_client.client import Client
+from lexpact_client.client import AsyncClient, Client
 from lexpact_client.connection import Tls
 from lexpact_client.errors import (
     AccessError,
@@ -13,9 +13,9 @@ from lexpact_client.errors import (
     UnavailableError,
 )
 from lexpact_client.listings import Event, Pact, Pacts, SessionInfo
-from lexpact_client.objects import Color, Object
-from lexpact_client.results import Heard, Info, Outcome, Receipt, Said
-from lexpact_client.session import Session
+from lexpact_client.objects import Color, Object, Objects, in_frame
+from lexpact_client.results import Heard, Info, Outcome, Question, Receipt, Said, Taught
+from lexpact_client.session import AsyncSession, Session
 
 MATCH, UNSURE, NO_MATCH = Outcome.MATCH, Outcome.UNSURE, Outcome.NO_MATCH
 
@@ -24,6 +24,8 @@ __all__ = [
     "NO_MATCH",
     "UNSURE",
     "AccessError",
+    "AsyncClient",
+    "AsyncSession",
     "Client",
     "Color",
     "DeadlineExceededError",
@@ -35,14 +37,18 @@ __all__ = [
     "LexpactError",
     "NotFoundError",
     "Object",
+    "Objects",
     "Outcome",
     "OverloadedError",
     "Pact",
     "Pacts",
+    "Question",
     "Receipt",
     "Said",
     "Session",
     "SessionInfo",
+    "Taught",
     "Tls",
     "UnavailableError",
+    "in_frame",
 ]

@@ -8,14 +8,17 @@ import os
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
 
+from lexpact_client.budget import RetryBudget
 from lexpact_client.errors import LexpactError, OverloadedError, from_rpc_error
+from lexpact_client.steps import Pause, Rpc, Steps
+from lexpact_client.uploads import Uploads
 from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceStub
 
 Result = TypeVar("Result")
@@ -55,6 +58,7 @@ class Connection:
         tls: Tls | bool | None,
         timeout: float,
         retry_for: float,
+        budget: RetryBudget,
     ) -> None:
         if tls is None:  # a key leaves this machine in the clear only if the caller says so
             tls = bool(api_key) and not _is_loopback(address)
@@ -65,33 +69,33 @@ class Connection:
             self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
         self.stub = LexpactServiceStub(self._channel)
         self._headers = [("authorization", f"Bearer {api_key.strip()}")] if api_key else []
-        self._timeout, self._retry_for = timeout, retry_for
+        self.timeout, self._retry_for, self._budget = timeout, retry_for, budget
+        self.uploads = Uploads()
         self._closed = threading.Event()
 
-    def call(self, method: str, request: Any) -> Any:
-        rpc = getattr(self.stub, method)
-        return self.retried(
-            lambda **options: rpc(request, **options), getattr(request, "session_id", "")
-        )
+    def call(self, method: str, request: Any, timeout: float | None = None) -> Steps[Any]:
+        def attempt(options: dict[str, Any]) -> Steps[Any]:
+            return (yield Rpc(getattr(self.stub, method), request, options))
 
-    def pages(self, method: str, request: Any) -> Iterator[Any]:
-        while True:
-            yield (page := self.call(method, request))
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return self.retried(attempt, getattr(request, "session_id", ""), timeout)
 
     def retried(
-        self, attempt: Callable[..., Result], session_id: str, timeout: float | None = None
-    ) -> Result:
+        self,
+        attempt: Callable[[dict[str, Any]], Steps[Result]],
+        session_id: str,
+        timeout: float | None = None,
+    ) -> Steps[Result]:
         """Safe, because every call that writes has a request id."""
         route = hashlib.sha256(session_id.encode()).hexdigest()[:16]
         headers = [*self._headers, *([("lexpact-route", route)] if session_id else [])]
-        deadline = time.monotonic() + (timeout or self._timeout)
+        deadline = time.monotonic() + (timeout or self.timeout)
         backoff, give_up_at = _FIRST_PAUSE, None
         while True:
             try:
-                return attempt(timeout=deadline - time.monotonic(), metadata=headers)
+                options = {"timeout": deadline - time.monotonic(), "metadata": headers}
+                result = yield from attempt(options)
+                self._budget.earn()
+                return result
             except grpc.RpcError as failure:
                 error = from_rpc_error(failure)
             give_up_at = give_up_at or min(time.monotonic() + self._retry_for, deadline)
@@ -101,7 +105,8 @@ class Connection:
             if (
                 not _is_passing(error)
                 or time.monotonic() + pause >= give_up_at
-                or self._closed.wait(pause)
+                or not self._budget.spend()
+                or (yield Pause(pause, self._closed))
             ):
                 raise error
             backoff = min(2 * backoff, _LONGEST_PAUSE)

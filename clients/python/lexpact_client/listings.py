@@ -27,7 +27,7 @@ class SessionInfo:
 
 @dataclass(frozen=True)
 class Pact:
-    """Words for an object, as they were last used."""
+    """Words for an object, as they were last learnt."""
 
     words: str
     object_id: str
@@ -66,7 +66,7 @@ class Pacts:
 @dataclass(frozen=True)
 class Event:
     number: int
-    type: str  # "OUTCOME", "EXCLUSION" or "UNDO"
+    type: str  # "OUTCOME", "EXCLUSION", "TEACH" or "UNDO"
     created_at: datetime
     trial_id: str
     utterance: str
@@ -75,6 +75,7 @@ class Event:
     object_id: str | None  # what the partner meant or picked
     not_these: list[str]
     undone: bool
+    add: bool = False  # whether a teach left the name with its holders too
 
     @classmethod
     def from_message(cls, message: pb.Event) -> Event:
@@ -89,4 +90,5 @@ class Event:
             message.object_id or None,
             list(message.not_these),
             message.undone,
+            message.add,
         )

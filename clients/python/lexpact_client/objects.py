@@ -5,11 +5,9 @@ from __future__ import annotations
 import colorsys
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-
-from lexpact_client.v1 import lexpact_pb2 as pb
+from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
@@ -46,36 +44,59 @@ class Color:
         return cls.rgb(*bytes.fromhex(digits))
 
 
-Appearance = str | os.PathLike | bytes | bytearray | memoryview | Color
+class Array(Protocol):
+    """Such as NumPy's: (height, width), or with a last axis of 1, 3 or 4 channels."""
+
+    def __array__(self) -> Any: ...
 
 
-@dataclass(frozen=True)
+class PilImage(Protocol):
+    def getbands(self) -> tuple[str, ...]: ...
+
+
+class BinaryFile(Protocol):
+    def read(self) -> bytes: ...
+
+
+Image = str | os.PathLike | bytes | bytearray | memoryview | BinaryFile | PilImage | Array
+Appearance = Image | Color
+Box = tuple[float, ...]  # left, top, right, bottom
+
+
+@dataclass(frozen=True, init=False)
 class Object:
-    """An appearance with a lasting key, such as a barcode, that its pacts follow."""
+    """An appearance, and what else is known of it.
+
+    Its pacts follow a lasting `key`, such as a barcode. `box` is its left, top, right and bottom in
+    pixels of the upright picture. `bgr` says that an array is in OpenCV's order.
+    """
 
     appearance: Appearance
-    key: str = ""
+    key: str
+    box: Box | None
+    bgr: bool
+
+    def __init__(
+        self,
+        appearance: Appearance,
+        key: str = "",
+        *,
+        box: Iterable[float] | None = None,
+        bgr: bool = False,
+    ) -> None:
+        edges = None if box is None else tuple(map(float, box))
+        if edges is not None and len(edges) != 4:
+            raise ValueError(f"a box is left, top, right and bottom, not {edges}")
+        if isinstance(appearance, Color) and (edges or bgr):
+            raise ValueError("a Color takes no box and no bgr")
+        vars(self).update(appearance=appearance, key=key, box=edges, bgr=bgr)
 
 
 Objects = Mapping[str, Appearance | Object]
 
 
-def to_messages(objects: Objects) -> list[pb.Object]:
-    if not isinstance(objects, Mapping):
-        raise TypeError(f"objects must map ids to images or colours, not be {type(objects)}")
-    return [_to_message(object_id, value) for object_id, value in objects.items()]
-
-
-def _to_message(object_id: str, value: Appearance | Object) -> pb.Object:
-    if not isinstance(object_id, str):
-        raise TypeError(f"an object's id must be a string, not {object_id!r}")
-    appearance, key = (value.appearance, value.key) if isinstance(value, Object) else (value, "")
-    if isinstance(appearance, Color):
-        return pb.Object(id=object_id, key=key, color=pb.Color(**vars(appearance)))
-    if isinstance(appearance, str | os.PathLike):
-        return pb.Object(id=object_id, key=key, image=Path(appearance).read_bytes())
-    if isinstance(appearance, bytes | bytearray | memoryview):
-        return pb.Object(id=object_id, key=key, image=bytes(appearance))
-    raise TypeError(
-        f"object {object_id!r} must be a path, bytes or a Color, not {type(appearance)}"
-    )
+def in_frame(
+    frame: Image, boxes: Mapping[str, Iterable[float]], *, bgr: bool = False
+) -> dict[str, Object]:
+    """The objects of one camera frame, by id. The frame is sent once."""
+    return {name: Object(frame, box=box, bgr=bgr) for name, box in boxes.items()}

@@ -20,6 +20,15 @@ class Outcome(str, Enum):
 
 
 @dataclass(frozen=True)
+class Question:
+    text: str  # such as "the blue bottle or the white one?"
+    options: dict[str, str]  # id -> words for it, from the likeliest
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Heard:
     outcome: Outcome
     choice: str | None  # set only on MATCH
@@ -28,13 +37,25 @@ class Heard:
     expires_at: datetime | None
     catching_up: bool  # the session is being rebuilt, and knows only its earlier part
     timings: dict[str, float]
+    question: Question | None = None  # on UNSURE, if words can tell the leaders apart
+    understood_as: str = ""  # the utterance's point, with its typos mended
+
+    @property
+    def guess(self) -> str | None:
+        """The likeliest object, even on UNSURE. Ask about it, and act only on `choice`."""
+        if self.outcome is Outcome.NO_MATCH:
+            return None
+        return max(self.probabilities, key=self.probabilities.__getitem__)
 
     @classmethod
     def from_message(cls, reply: pb.ListenResponse) -> Heard:
+        options = {option.id: option.words for option in reply.question.options}
         return cls(
             Outcome(pb.Outcome.Name(reply.outcome).removeprefix("OUTCOME_")),
             reply.choice or None,
             {candidate.id: candidate.probability for candidate in reply.candidates},
+            question=Question(reply.question.text, options) if options else None,
+            understood_as=reply.understood_as,
             **_trial(reply),
         )
 
@@ -68,6 +89,17 @@ class Receipt:
     @classmethod
     def from_message(cls, reply: pb.FeedbackResponse) -> Receipt:
         return cls(reply.event_number, _fields(reply.timings))
+
+
+@dataclass(frozen=True)
+class Taught:
+    trial_id: str  # for undo
+    event_number: int
+    timings: dict[str, float]
+
+    @classmethod
+    def from_message(cls, reply: pb.TeachResponse) -> Taught:
+        return cls(reply.trial_id, reply.event_number, _fields(reply.timings))
 
 
 @dataclass(frozen=True)

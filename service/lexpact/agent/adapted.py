@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 
 from lexpact.agent.kind import Kind
-from lexpact.agent.lesson import Context, Lesson
+from lexpact.agent.lesson import Context, Lesson, Naming
 from lexpact.agent.meanings import Meanings
 from lexpact.agent.pacts import STANDING, Pacts
 from lexpact.agent.presets import Method
@@ -65,17 +65,23 @@ class Adapted:
             features[list(known)] = self.record.features.take(list(known.values())).to(features)
         return features
 
-    def learn(self, lesson: Lesson) -> None:
-        if lesson.missed:  # the decoder learns only from the speaker's successes
+    def learn(self, lesson: Lesson | Naming) -> None:
+        if isinstance(lesson, Naming):
+            mentions = self.pacts.teach(lesson, self.meanings.keep(lesson.lesson.phrases[0]))
+            for view, mention in zip(lesson.views(), mentions, strict=True):
+                self._practise(view, mention.number)
+        elif lesson.missed:  # the decoder learns only from the speaker's successes
             self.pacts.miss(lesson)
-            return
-        features, mention, update = self.features(lesson.context), None, self.method.update
-        if lesson.target is None:
+        elif lesson.target is None:
             self._deny(lesson)
+            self._practise(lesson, None)
         else:
-            mention = self._mention(lesson, lesson.target).number
-            if key := lesson.context.keys[lesson.target]:
-                self.record.anchors[key] = self.record.features.add(features[lesson.target])
+            self._practise(lesson, self._mention(lesson, lesson.target).number)
+
+    def _practise(self, lesson: Lesson, mention: int | None) -> None:
+        features, update = self.features(lesson.context), self.method.update
+        if lesson.target is not None and (key := lesson.context.keys[lesson.target]):
+            self.record.anchors[key] = self.record.features.add(features[lesson.target])
         exercises = self.record.exercises
         exercises.append(self._exercise(lesson, features, mention))
         *earlier, last = exercises

@@ -1,24 +1,24 @@
 """One partner's agent, and the frozen models that all agents share."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from lexpact.agent import listener, speaker
+from lexpact.agent import listener, repair, speaker
 from lexpact.agent.adapted import Adapted, Learner
 from lexpact.agent.kind import Kind
-from lexpact.agent.lesson import Context, KindName, Lesson
+from lexpact.agent.lesson import Context, KindName, Lesson, Naming
 from lexpact.agent.pacts import Pact
 from lexpact.agent.presets import Preset
 from lexpact.batching import Batcher
 from lexpact.language.deny_list import DenyList
-from lexpact.language.text import plain
 from lexpact.model.decoder import Weights
 from lexpact.model.prior import section
 from lexpact.model.update import updated
 
 # Raise this when a change to the code makes a log give another state. Snapshots are then rebuilt.
-_LEARNING_VERSION = 3
+_LEARNING_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,22 @@ class Agent:
     def size_bytes(self) -> int:
         return sum(adapted.size_bytes for adapted in self._adapted.values())
 
-    def listen(self, utterance: str, context: Context) -> listener.Understanding:
-        return listener.listen(self._adapted[context.kind], plain(utterance), context)
+    def listen(self, utterance: str, context: Context) -> repair.Hearing:
+        adapted = self._adapted[context.kind]
+        belief = listener.listen(adapted, utterance, context)
+        return repair.concluded(adapted, belief, context, self._denied)
+
+    def clarify(
+        self, belief: listener.Belief, answer: str, excluded: Collection[int], context: Context
+    ) -> repair.Hearing:
+        adapted = self._adapted[context.kind]
+        belief = repair.revised(adapted, belief.without(excluded), answer, context)
+        return repair.concluded(adapted, belief, context, self._denied)
 
     def speak(self, target: int, context: Context, count: int = 1) -> speaker.Description:
         return speaker.speak(self._adapted[context.kind], target, context, count, self._denied)
 
-    def learn(self, lesson: Lesson) -> None:
+    def learn(self, lesson: Lesson | Naming) -> None:
         self._adapted[lesson.context.kind].learn(lesson)
 
     def borrow(self, lender: "Agent | None") -> None:

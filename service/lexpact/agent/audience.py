@@ -9,6 +9,7 @@ from lexpact.language.rarity import is_unknown, overlap, word_rarities
 from lexpact.pragmatics import rsa
 
 _TOSS_UP = 0.2  # nats
+_TAUGHT_NATS = 3.0  # a taught name was made among no objects, so all are newcomers to it
 
 
 class Audience:
@@ -69,7 +70,7 @@ class Audience:
         return texts
 
     def _evidence(self, texts: list[str]) -> Evidence:
-        return Evidence(self._adapted, texts, self._adapted.meanings.guessed(texts), self._context)
+        return Evidence.guessed(self._adapted, texts, self._context)
 
     def _hear(self, texts: list[str], evidence: Evidence) -> torch.Tensor:
         scores = evidence.blended(self._choice.listener)
@@ -81,7 +82,8 @@ class Audience:
             pact = scores - self._choice.listener["lexicon"] * evidence["lexicon"]
             # Any photo may seem to fit a word that the prior doesn't know.
             ordinary = torch.tensor([[self._adapted.kind.is_ordinary(text)] for text in texts])
-            fits = ((evidence["lexicon"] + torch.where(ordinary, 2.5, -2.5)) / 2).clamp(0, 1)
+            doubt = torch.where(ordinary, 2.5, -2.5) - _TAUGHT_NATS * evidence["taught"][:, :1]
+            fits = ((evidence["lexicon"] + doubt) / 2).clamp(0, 1)
             fits *= torch.tensor([[not is_unknown(text)] for text in texts])
             scores += (pact[:, :1] - pact).clamp(min=0) * (1 - beside) * fits
         self._heard |= dict(zip(texts, zip(scores, evidence["echo"], strict=True), strict=True))
@@ -91,7 +93,7 @@ class Audience:
         """Whether each text keeps to the pact's words, and is a phrase of its last mention."""
         phrases = self._ground.names(self._ground.pact[-1])
         whole = torch.tensor([text in phrases for text in texts])
-        return evidence["words"][:, 0] + evidence["name"][:, 0] + whole / 2
+        return evidence.blended({"words": 1.0, "name": 1.0, "taught": 1.0})[:, 0] + whole / 2
 
     def _repetition(self, text: str) -> float:
         missed = (word_rarities(miss.text) for miss in self._ground.missed)

@@ -14,7 +14,9 @@ from lexpact.model.packing import Tokens
 from lexpact.pragmatics import rsa
 
 # These are properties of Recollection, and the others of Evidence.
-_RECALLED = frozenset("words last_words closest_meaning same_meaning name analogy echo".split())
+_RECALLED = frozenset(
+    "words last_words closest_meaning same_meaning name taught analogy echo".split()
+)
 _DECODER_NATS = 12.0
 WHOLE_SHARE = 0.4
 _EARLY_TURNS_PER_OBJECT = 1.5
@@ -33,6 +35,11 @@ class Evidence:
         self._adapted, self._texts, self._context = adapted, texts, context
         self._kind, self._meanings = adapted.kind, meanings
         self._nothing = torch.zeros(len(texts), len(context.keys))
+
+    @classmethod
+    def guessed(cls, adapted: Adapted, texts: Sequence[str], context: Context) -> "Evidence":
+        """Without the text tower, which is too slow for many texts."""
+        return cls(adapted, texts, adapted.meanings.guessed(texts), context)
 
     def blended(self, blend: Blend) -> torch.Tensor:
         return sum((weight * self[source] for source, weight in blend.items()), self._nothing)

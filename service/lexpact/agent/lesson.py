@@ -1,7 +1,7 @@
 """What the agent is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import torch
@@ -44,3 +44,19 @@ class Lesson:
     seed: int
     missed: bool = False  # the agent said them of `excluded[0]`, and the partner didn't pick it
     number: int = 0  # the caller's, by which it can tell where a pact came from
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The context's objects are views of one thing, and these words are its name."""
+
+    lesson: Lesson
+    add: bool  # whether the name's holders keep it too
+
+    @property
+    def context(self) -> Context:
+        return self.lesson.context
+
+    def views(self) -> list[Lesson]:
+        rows = range(len(self.context.keys))
+        return [replace(self.lesson, context=self.context.at([row]), target=0) for row in rows]

@@ -5,13 +5,13 @@ and what ties it to a key. Every look-up takes the latest few, so a long session
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import torch
 
-from lexpact.agent.lesson import Context, Lesson
+from lexpact.agent.lesson import Context, Lesson, Naming
 from lexpact.agent.record import Mention, Miss, Record
 from lexpact.agent.views import Likeness, Views
 from lexpact.language.names import core
@@ -49,24 +49,38 @@ class Pacts:
         for miss in record.misses:
             self._misses[miss.view].append(miss)
 
+    @property
+    def words(self) -> Collection[str]:
+        """All that the partner has used, for an object or against one."""
+        return self._by_word.keys() | {w for name in self.record.exclusions for w in name.split()}
+
     def use(self, lesson: Lesson, row: int, meaning: int, arbitrary: float) -> Mention:
-        text, context, record = lesson.phrases[0], lesson.context, self.record
-        view = self.views.add(context, row)
-        mention = self._mentions.get((text, view))
-        if mention is None:
-            words, number = word_rarities(text), len(record.mentions)
-            mention = Mention(number, lesson.phrases, words, _name(text), meaning, arbitrary, view)
-            record.mentions.append(mention)
-            record.words += len(words)
-        self._settle(mention, context, row)
-        if barred := record.exclusions.get(mention.name):
-            lifted = self.views.identity(context, barred)[row] >= STANDING
-            barred[:] = [view for view, gone in zip(barred, lifted, strict=True) if not gone]
-        record.turns += 1
-        mention.turn, mention.uses = record.turns, mention.uses + 1
-        mention.lesson = lesson.number
-        self._index(mention)
-        return mention
+        mention = self._mention(lesson, row, meaning, arbitrary)
+        self._settle(mention, lesson.context, row)
+        mention.uses += 1
+        return self._note(mention, lesson, row)
+
+    def teach(self, naming: Naming, meaning: int) -> list[Mention]:
+        """A mention for each view. Unless it adds, all other objects lose the name outright."""
+        name, views, taught = _name(naming.lesson.phrases[0]), naming.views(), list[Mention]()
+        holders = [m for m in self._by_name.get(name, ()) if m.strength > 0]
+        numbers = [holder.view for holder in holders]
+        same = torch.cat([self.views.identity(view.context, numbers) for view in views]) >= STANDING
+        for holder, is_same in zip(holders, same.any(0).tolist(), strict=True):
+            if is_same or (naming.add and holder.strength >= STANDING):
+                holder.strength, holder.arbitrary, holder.taught = 1.0, 1.0, True
+            elif not naming.add:
+                holder.strength, holder.taught = 0.0, False
+                barred = self.record.exclusions.setdefault(name, [])
+                barred[:] = [*barred, holder.view][-_LATEST_PER_WORD:]
+            if is_same:
+                holder.denials = []
+        for view in views:
+            mention = self._mention(view, 0, meaning, arbitrary=1.0)
+            mention.strength, mention.arbitrary, mention.taught = 1.0, 1.0, True
+            mention.uses += not taught
+            taught.append(self._note(mention, view, 0))
+        return taught
 
     def deny(self, text: str, context: Context, excluded: Sequence[int]) -> None:
         """`excluded` starts with the objects that the text fits best."""
@@ -146,6 +160,25 @@ class Pacts:
         most = max(claims.values(), default=0)
         return [bool(key) and most > claims[key] for key in keys]
 
+    def _mention(self, lesson: Lesson, row: int, meaning: int, arbitrary: float) -> Mention:
+        text, record, view = lesson.phrases[0], self.record, self.views.add(lesson.context, row)
+        mention = self._mentions.get((text, view))
+        if mention is None:
+            words, number = word_rarities(text), len(record.mentions)
+            mention = Mention(number, lesson.phrases, words, _name(text), meaning, arbitrary, view)
+            record.mentions.append(mention)
+            record.words += len(words)
+        return mention
+
+    def _note(self, mention: Mention, lesson: Lesson, row: int) -> Mention:
+        if barred := self.record.exclusions.get(mention.name):
+            lifted = self.views.identity(lesson.context, barred)[row] >= STANDING
+            barred[:] = [view for view, gone in zip(barred, lifted, strict=True) if not gone]
+        self.record.turns += 1
+        mention.turn, mention.lesson = self.record.turns, lesson.number
+        self._index(mention)
+        return mention
+
     def _index(self, mention: Mention) -> None:
         self.last = self._mentions[mention.text, mention.view] = mention
         by_word = (self._by_word[word] for word in mention.words)
@@ -159,7 +192,9 @@ class Pacts:
         """Decide who holds the name. It takes two uses in a row to move an established one."""
         namesakes = _latest(self._by_name.get(mention.name, {}), _LATEST_PER_WORD)
         identity = self.views.identity(context, [m.view for m in namesakes]) >= STANDING
-        ours = [m for m, is_ours in zip(namesakes, identity[row].tolist(), strict=True) if is_ours]
+        ours = seen = [m for m, own in zip(namesakes, identity[row].tolist(), strict=True) if own]
+        if any(m.taught and m.strength == 1 for m in ours):  # taught views share their name
+            ours = [m for m in namesakes if m in ours or (m.taught and m.strength == 1)]
         left_by = {
             m: _LOST_IN_VIEW if in_view else _LOST_UNSEEN
             for m, in_view in zip(namesakes, identity.any(0).tolist(), strict=True)
@@ -167,12 +202,12 @@ class Pacts:
         }
         holders = [m for m in left_by if m.strength == 1]
         confirmed = (bool(ours) and ours[-1] is namesakes[-1]) or any(m.strength == 1 for m in ours)
-        if not confirmed and sum(m.uses for m in holders) > 1:
+        if not confirmed and sum(m.uses + 2 * m.taught for m in holders) > 1:
             mention.strength = min(left_by[m] for m in holders)
             return
         for rival, left in left_by.items():
             rival.strength = min(rival.strength, left)
-        for own in (*ours, mention):
+        for own in (*seen, mention):
             own.strength, own.denials = 1.0, []
 
 

@@ -39,7 +39,7 @@ class Method:
 
     likeness: Likeness
     in_view: Blend  # gives the log odds that the meant object is there at all
-    listener: Blend = field(default_factory=lambda: {"decoder": 1.0})
+    listener: Blend = field(default_factory=lambda: {"decoder": 1.0, "taught": 40.0})
     update: Update = field(default_factory=Update)
     sub_phrases: bool = True
     short_names: bool = False  # learn the phrases that are names, and the most telling one best
@@ -55,9 +55,10 @@ class Method:
 
 Preset = dict[KindName, Method]
 
-# `lexpact bench fit` gives these, except for `name` and `ruled_out`.
+# `lexpact bench fit` gives these, except for `name`, `taught` and `ruled_out`.
 _PHOTO_LISTENER = {
     "name": 5.0,
+    "taught": 3.0,
     "ruled_out": -3.0,
     "whole": 0.277,
     "parts": 0.489,
@@ -90,6 +91,7 @@ _COLOR_BLEND = {
     "lexicon": 0.75,
     "words": 2.5,
     "name": 4.0,
+    "taught": 6.0,
     "ruled_out": -3.0,
 }
 

@@ -67,11 +67,12 @@ class Recollection:
     @cached_property
     def name(self) -> torch.Tensor:
         """Whether the text holds an arbitrary name of the object, whatever else it says."""
-        names = [(mention, mention.core) for mention in self.mentions]
-        held = torch.tensor([[_holds(said, *name) for name in names] for said in self._cores])
-        # "Zorvex" isn't meant by "zorvex junior", if that too is a name in view.
-        fullest = (self._covered * self._presence).amax(1, keepdim=True)
-        return self._best(held * (1 - (fullest - self._covered) / _FULLER).clamp(0, 1))
+        return self._best(self._named)
+
+    @cached_property
+    def taught(self) -> torch.Tensor:
+        """The same, for the names that came from Teach."""
+        return self._best(self._named * torch.tensor([m.taught for m in self.mentions]))
 
     @cached_property
     def described(self) -> torch.Tensor:
@@ -102,6 +103,14 @@ class Recollection:
         """(texts, 1) the same for the objects that are out of view."""
         strengths = torch.tensor([mention.strength for mention in self.mentions])
         return (self._echoes * (strengths - self._presence)).amax(1, keepdim=True)
+
+    @cached_property
+    def _named(self) -> torch.Tensor:
+        names = [(mention, mention.core) for mention in self.mentions]
+        held = torch.tensor([[_holds(said, *name) for name in names] for said in self._cores])
+        # "Zorvex" isn't meant by "zorvex junior", if that too is a name in view.
+        fullest = (self._covered * self._presence).amax(1, keepdim=True)
+        return held * (1 - (fullest - self._covered) / _FULLER).clamp(0, 1)
 
     @cached_property
     def _echoes(self) -> torch.Tensor:

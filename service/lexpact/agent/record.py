@@ -42,6 +42,7 @@ class Mention:
     uses: int = 0
     strength: float = 1.0
     denials: list[int] = field(default_factory=list)  # views that it was said not to mean
+    taught: bool = False
 
     @property
     def text(self) -> str:

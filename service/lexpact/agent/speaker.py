@@ -1,6 +1,6 @@
 """Chooses what to say about one object among others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -13,7 +13,7 @@ from lexpact.errors import LexpactError
 from lexpact.language.deny_list import DenyList
 from lexpact.language.names import is_fluent
 from lexpact.language.text import plain
-from lexpact.model.search import beam_search
+from lexpact.model.search import Search, beam_search
 
 _SPARES = 4  # hypotheses beyond those asked for, since some may be ill-formed
 _ATTEMPTS = 8  # searches, each without the denied words of the one before
@@ -28,14 +28,21 @@ class Description:
 
 
 def speak(
-    adapted: Adapted, target: int, context: Context, count: int, denied: DenyList
+    adapted: Adapted,
+    target: int,
+    context: Context,
+    count: int,
+    denied: DenyList,
+    width: int | None = None,
 ) -> Description:
+    """`width` is for a narrower beam than the method's."""
     ground, choice = CommonGround(adapted, context, target, denied), adapted.method.choice
     audience = Audience(ground)
-    wanted = choice.candidates if choice else count + _SPARES
+    search = replace(adapted.method.search, width=width or adapted.method.search.width)
+    wanted = min(choice.candidates if choice else count + _SPARES, search.width)
 
     def hypotheses(learnt: bool) -> dict[str, float]:
-        scored = _search(ground, learnt, wanted)
+        scored = _search(ground, search, learnt, wanted)
         keys = [context.keys[target] if learnt else ""]
         return {t: s for t, s in scored.items() if not adapted.pacts.belongs_elsewhere(t, keys)[0]}
 
@@ -57,12 +64,11 @@ def speak(
     return Description(texts[:count], audience.confusable(texts[0]))
 
 
-def _search(ground: CommonGround, learnt: bool, count: int) -> dict[str, float]:
+def _search(ground: CommonGround, search: Search, learnt: bool, count: int) -> dict[str, float]:
     """The beam's allowed texts and their scores, from the adapted decoder or the prior."""
     adapted, kind, denied = ground.adapted, ground.adapted.kind, ground.denied
     decoder = adapted.decoder() if learnt else kind.prior.decoder
     features, bias = portrait(ground, learnt), token_bias(ground, learnt)
-    search = adapted.method.search
     sketch = kind.prior.sketch if search.shortlist else None
     cached = list(map(kind.vocabulary.encode, ground.coinages)) if learnt else []
     for _ in range(1 if learnt else _ATTEMPTS):

@@ -22,7 +22,7 @@ from lexpact.games.variations import interleaved, photo_groups, photo_id
 from lexpact.text_files import read_text
 
 FOLDS = 5
-_FIXED = ("name", "ruled_out")  # recorded games have few arbitrary names, and no exclusions
+_FIXED = ("name", "taught", "ruled_out")  # recorded games have too few examples, or none
 _UNCHECKED_WEIGHT = 0.5  # of a trial whose target no listener confirmed, as in extracted chains
 _ALONE = "alone"  # one unrelated photo, in a new session
 _WRONG_LABELS = 0.02

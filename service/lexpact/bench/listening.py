@@ -18,7 +18,7 @@ from lexpact.errors import LexpactError
 from lexpact.games.recorded import RecordedGame, RecordedTrial
 from lexpact.games.variations import recropped
 from lexpact.perception.siglip import Siglip
-from lexpact_client import MATCH, Client, InvalidArgumentError, Session
+from lexpact_client import MATCH, Client, Color, InvalidArgumentError, Session
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,16 @@ class Replay:
         for turn, trial in enumerate(game.trials):
             block = f"{self.seed} {turn // len(trial.context)}"
             photos = [recropped(p, block) if self.crops else p.read_bytes() for p in trial.context]
-            objects, target = disguise(photos, trial.context.index(trial.target), draw)
+            things = [
+                Color.hex(game.colors[path]) if path in game.colors else photo
+                for path, photo in zip(trial.context, photos, strict=True)
+            ]
+            objects, target = disguise(things, trial.context.index(trial.target), draw)
             try:
                 heard = session.listen(trial.utterance, objects)
             except InvalidArgumentError as error:
                 files = [
-                    trial.context[photos.index(v)] for k, v in objects.items() if k in str(error)
+                    trial.context[things.index(v)] for k, v in objects.items() if k in str(error)
                 ]
                 place = ", ".join(map(str, [f"Game {game.game_id}", f"trial {turn + 1}", *files]))
                 raise LexpactError(f"{place}: {error}") from error

@@ -14,8 +14,10 @@ from lexpact.agent.evidence import Evidence
 from lexpact.agent.lesson import Context, KindName, Lesson
 from lexpact.agent.listener import evidence_for
 from lexpact.agent.presets import Method
+from lexpact.agent.reading import read
 from lexpact.agent.speaker import speak
 from lexpact.language.deny_list import DenyList
+from lexpact.language.requests import gist
 from lexpact.language.text import plain
 from lexpact.perception.photos import read_photo
 from lexpact.perception.sights import Sights
@@ -42,7 +44,10 @@ class LocalSession:
         self.adapted = Adapted(lab.kind, method)
 
     def hear(self, utterance: str, photos: Sequence[Path]) -> Evidence:
-        return evidence_for(self.adapted, plain(utterance), self._lab.context(photos))
+        context = self._lab.context(photos)
+        return evidence_for(
+            self.adapted, plain(read(self.adapted, utterance, context).words), context
+        )
 
     def learn(self, utterance: str, photos: Sequence[Path], target: int) -> None:
         self.adapted.learn(self._lesson(utterance, photos, target))
@@ -58,7 +63,7 @@ class LocalSession:
         self.adapted.learn(self._said if row == target else missed)
 
     def _lesson(self, utterance: str, photos: Sequence[Path], target: int) -> Lesson:
-        context, phrases = self._lab.context(photos), self._lab.parser.sub_phrases(utterance)
+        context, phrases = self._lab.context(photos), self._lab.parser.sub_phrases(gist(utterance))
         context = replace(
             context, sights=context.sights._replace(parts=context.sights.parts[:, :0])
         )

@@ -105,18 +105,26 @@ class ModelListener:
     def pick(self, text: str, bonus: float = BONUS) -> int:
         return int((self.cues(text) @ torch.tensor([1.0, bonus])).argmax())
 
+    def chances(self, text: str) -> torch.Tensor:
+        """(photos,) log P(photo | text)"""
+        return (self.cues(text) @ torch.tensor([1.0, BONUS])).log_softmax(0)
+
     def reward(self, text: str, row: int) -> None:
         self._worked[row].update(plain(text).split())
+
+
+def photos_of_game(game: RecordedGame) -> tuple[Path, ...]:
+    photos = game.trials[0].context
+    if any(set(trial.context) != set(photos) for trial in game.trials):
+        raise LexpactError(f"The photos of game {game.game_id} change from trial to trial.")
+    return photos
 
 
 def fit_bonus(reader: Reader, games: Sequence[RecordedGame]) -> Report:
     """The bonus that best predicts people's targets, and how well the listener then does."""
     cues, targets = [], []
     for game in tqdm(games, unit="game"):
-        photos = game.trials[0].context
-        if any(trial.context != photos for trial in game.trials):
-            raise LexpactError(f"The photos of game {game.game_id} change from trial to trial.")
-        listener = ModelListener(reader, photos)
+        listener = ModelListener(reader, photos := photos_of_game(game))
         for trial in game.trials:
             cues.append(listener.cues(trial.utterance).double())
             targets.append(photos.index(trial.target))

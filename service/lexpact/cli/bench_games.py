@@ -1,9 +1,10 @@
 """The benchmarks that play through the SDK and a real server."""
 
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -13,10 +14,19 @@ from lexpact.errors import LexpactError
 from lexpact.server.settings import Settings
 from lexpact_client import Client
 
+if TYPE_CHECKING:  # other commands shouldn't wait for these
+    from lexpact.games.recorded import RecordedGame
+    from lexpact.server.loading import Loaded
+
+FirstGames = Annotated[int | None, typer.Option(min=1, help="Replay only the first games.")]
+Folds = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="From `bench fit`: score held out.")
+]
+
 
 def listen(
     data: options.Games,
-    games: Annotated[int | None, typer.Option(min=1, help="Replay only the first games.")] = None,
+    games: FirstGames = None,
     interleave: Annotated[
         bool, typer.Option(help="Shuffle the trials, keeping each object's in order.")
     ] = False,
@@ -25,10 +35,11 @@ def listen(
         bool, typer.Option(help="Also ask with each named target swapped for another photo.")
     ] = False,
     decoder_only: Annotated[bool, typer.Option(help="Switch off memory and lexicon.")] = False,
-    folds: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="From `bench fit`: score held out."),
+    typing: Annotated[
+        Literal["typos", "polite", "rambling"] | None,
+        typer.Option(help="Add a typo, courtesy or chat to each utterance."),
     ] = None,
+    folds: Folds = None,
     seed: options.Seed = 0,
     report: options.ReportFolder = None,
     preset: options.Preset = Settings.preset,
@@ -37,38 +48,73 @@ def listen(
 ) -> None:
     """Replay recorded games; print accuracy by mention, beside people and a memory baseline."""
     from lexpact.agent.lesson import KindName
-    from lexpact.agent.presets import PRESETS
     from lexpact.bench import listening
-    from lexpact.bench.fitting import Fit
     from lexpact.bench.local import Lab
     from lexpact.bench.swaps import Swaps
-    from lexpact.games.recorded import RecordedGame, read_games
+    from lexpact.games.recorded import read_games
+    from lexpact.games.typed import Typing, retyped
     from lexpact.games.variations import interleaved
     from lexpact.perception.siglip import Siglip
+
+    recorded = read_games(data)
+    chosen = [interleaved(game, seed) if interleave else game for game in recorded[:games]]
+    chosen = [retyped(game, Typing(typing), seed) if typing else game for game in chosen]
+    settings = Settings(preset=preset, device=device, prior=prior)
+    with _servers(settings, folds, decoder_only) as (loaded, client_for):
+        encoder = loaded.kinds[KindName.PHOTO].encoder
+        siglip = encoder if isinstance(encoder, Siglip) else Siglip(loaded.device, remember=True)
+        swapper = Swaps(Lab(loaded), recorded) if swaps else None
+        results = listening.Replay(siglip, seed, crops, swapper).games(client_for, chosen)
+    listening.report(results, "listen").publish(report)
+
+
+def repair(
+    data: options.Games,
+    games: FirstGames = None,
+    folds: Folds = None,
+    seed: options.Seed = 0,
+    report: options.ReportFolder = None,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    prior: options.Prior = None,
+) -> None:
+    """Replay recorded games with a model listener who answers; print the errors that it mends."""
+    from lexpact.bench import repair
+    from lexpact.bench.model_listener import Reader
+    from lexpact.games.recorded import read_games
+
+    recorded, settings = read_games(data), Settings(preset=preset, device=device, prior=prior)
+    with _servers(settings, folds) as (loaded, client_for):
+        results = repair.replay(client_for, recorded[:games], Reader(loaded.device), seed)
+    repair.report(results).publish(report)
+
+
+@contextmanager
+def _servers(
+    settings: Settings, folds: Path | None, decoder_only: bool = False
+) -> Iterator[tuple["Loaded", Callable[["RecordedGame"], Client]]]:
+    """One for each fold's weights, started when a game needs it."""
+    from lexpact.agent.lesson import KindName
+    from lexpact.agent.presets import PRESETS
+    from lexpact.bench.fitting import Fit
     from lexpact.server.loading import load
 
-    if folds and preset == "paper":
+    if folds and settings.preset == "paper":
         raise typer.BadParameter("--folds holds weights of the default preset.")
-    recorded, fit = read_games(data), Fit.read(folds) if folds else None
-    chosen = [interleaved(game, seed) if interleave else game for game in recorded[:games]]
-    settings = Settings(preset=preset, device=device, prior=prior)
+    fit, preset = Fit.read(folds) if folds else None, PRESETS[settings.preset]
     loaded, clients = load(settings, remember=True), dict[str, Client]()
 
-    def client_for(game: RecordedGame) -> Client:
-        method = PRESETS[preset][KindName.PHOTO]
+    def client_for(game: "RecordedGame") -> Client:
+        method = preset[KindName.PHOTO]
         method = fit.unfitted_on(game).applied(method) if fit else method
         method = replace(method, listener={"decoder": 1.0}) if decoder_only else method
         if repr(method) not in clients:
-            served = PRESETS[preset] | {KindName.PHOTO: method}
+            served = preset | {KindName.PHOTO: method}
             clients[repr(method)] = servers.enter_context(scratch_client(settings, loaded, served))
         return clients[repr(method)]
 
-    encoder = loaded.kinds[KindName.PHOTO].encoder
-    siglip = encoder if isinstance(encoder, Siglip) else Siglip(loaded.device, remember=True)
-    replay = listening.Replay(siglip, seed, crops, Swaps(Lab(loaded), recorded) if swaps else None)
     with ExitStack() as servers:
-        results = replay.games(client_for, chosen)
-    listening.report(results, "listen").publish(report)
+        yield loaded, client_for
 
 
 def speak(
@@ -105,7 +151,7 @@ def speak(
     if photos.is_dir() and not (
         files or any(photos.glob("*/*.csv")) or any(photos.glob("*.jsonl"))
     ):
-        raise LexpactError(f"{photos} has no JPEG, PNG or WebP photos, and no recorded games.")
+        raise LexpactError(f"{photos} has no photos, and no recorded games.")
     sets = [] if files else photo_sets.recorded_sets(read_games(photos))[:contexts]
     settings = Settings(preset=preset, device=device, prior=prior)
     loaded = load(settings, remember=True)

@@ -11,6 +11,7 @@ from lexpact.cli import options
 
 class Part(StrEnum):
     CALLS = auto()
+    INTERFACES = auto()
     GROWTH = auto()
     CLIENTS = auto()
     MEMORY = auto()

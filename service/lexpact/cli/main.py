@@ -7,8 +7,9 @@ import sys
 import typer
 
 from lexpact import __version__
-from lexpact.cli import bench_colors, bench_games, bench_parts, bench_speed, sessions
+from lexpact.cli import bench_colors, bench_games, bench_parts, bench_speed, sessions, talk
 from lexpact.cli.demo import demo
+from lexpact.cli.playground import playground
 from lexpact.cli.serve import serve
 from lexpact.cli.setup import add_key, fetch
 from lexpact.cli.train import distill, train
@@ -21,12 +22,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, serve, fetch, add_key, train, distill):
+for command in (
+    demo, playground, serve,
+    talk.listen, talk.clarify, talk.speak, talk.feedback, talk.teach,
+    fetch, add_key, train, distill,
+):  # fmt: skip
     app.command()(command)
 app.add_typer(sessions.app, name="sessions")
 bench = typer.Typer(help="Measure the models.", no_args_is_help=True)
 for benchmark in (
-    bench_games.listen, bench_games.speak, bench_games.pacts,
+    bench_games.listen, bench_games.repair, bench_games.speak, bench_games.pacts,
     bench_parts.captions, bench_parts.ablations, bench_parts.speaker_ablations,
     bench_parts.fit, bench_parts.model_listener,
     bench_colors.colors, bench_colors.color_service, bench_speed.speed, bench_speed.compare,
@@ -42,5 +47,5 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         app()
-    except (LexpactError, CallError, OSError) as error:
+    except (LexpactError, CallError, OSError, UnicodeError) as error:
         sys.exit(f"Error: {error}")

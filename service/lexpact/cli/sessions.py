@@ -1,9 +1,6 @@
 """`lexpact sessions`: a partner's data, on a running server."""
 
-import inspect
-import json
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,51 +8,17 @@ from typing import Annotated, Any
 import typer
 
 from lexpact.bench.tables import table
-from lexpact.cli.options import setting
+from lexpact.cli.remote import Json, SessionId, connected, print_json
 from lexpact.errors import LexpactError
-from lexpact_client import Client, Tls
+from lexpact_client import Client
 
 app = typer.Typer(help="Show, change, move or erase partners' data.", no_args_is_help=True)
 
-SessionId = Annotated[str, typer.Argument(help="The session's id.")]
-Json = Annotated[bool, typer.Option("--json", help="Print a JSON object on each line.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Don't ask first.")]
 
 
-def _connect(
-    address: Annotated[str, setting("address", "The server's host and port.")] = "localhost:50051",
-    api_key: Annotated[str | None, setting("api-key", "An admin key; best as a variable.")] = None,
-    tls: Annotated[
-        bool | None, typer.Option(help="By default, with --ca, --cert or a key for another host.")
-    ] = None,
-    ca: Annotated[Path | None, setting("ca", "The PEM CA of the server's certificate.")] = None,
-    cert: Annotated[Path | None, setting("cert", "A PEM client certificate.")] = None,
-    cert_key: Annotated[Path | None, setting("cert-key", "Its PEM key.")] = None,
-) -> Client:
-    if bool(cert) != bool(cert_key):
-        raise LexpactError("A client certificate takes both --cert and --cert-key.")
-    return Client(address, api_key=api_key, tls=Tls(ca, cert, cert_key) if ca or cert else tls)
-
-
-def _command(name: str) -> Callable[[Callable[..., None]], None]:
-    """The command gets the options of `_connect`, and its function gets the client."""
-
-    def register(function: Callable[..., None]) -> None:
-        shared = inspect.signature(_connect).parameters
-        _, *own = inspect.signature(function).parameters.values()
-
-        def command(**given: Any) -> None:
-            with _connect(**{option: given.pop(option) for option in shared}) as client:
-                function(client, **given)
-
-        vars(command)["__signature__"] = inspect.Signature([*own, *shared.values()])
-        command.__annotations__ = _connect.__annotations__ | function.__annotations__
-        app.command(name, help=function.__doc__)(command)
-
-    return register
-
-
-@_command("list")
+@app.command("list")
+@connected
 def _list(
     client: Client,
     prefix: Annotated[str, typer.Argument(help="Only the ids that start with this.")] = "",
@@ -65,7 +28,8 @@ def _list(
     _show(client.sessions(prefix), as_json, "id events created_at active_at")
 
 
-@_command("pacts")
+@app.command("pacts")
+@connected
 def _pacts(client: Client, session: SessionId, as_json: Json = False) -> None:
     """List the words that stand for objects, from the latest used."""
     pacts = client.session(session).pacts()
@@ -74,26 +38,30 @@ def _pacts(client: Client, session: SessionId, as_json: Json = False) -> None:
         typer.echo("The session is being rebuilt, so its later pacts are missing.", err=True)
 
 
-@_command("history")
+@app.command("history")
+@connected
 def _history(client: Client, session: SessionId, as_json: Json = False) -> None:
     """List a session's events."""
     columns = "number created_at type utterance target object_id not_these undone trial_id"
     _show(client.session(session).history(), as_json, columns)
 
 
-@_command("undo")
+@app.command("undo")
+@connected
 def _undo(client: Client, session: SessionId, trial_id: str) -> None:
     """Unlearn one trial."""
     print("Undone." if client.session(session).undo(trial_id) else "It had no feedback to undo.")
 
 
-@_command("forget")
+@app.command("forget")
+@connected
 def _forget(client: Client, session: SessionId, name: str) -> None:
     """Undo every trial whose words hold a name."""
     print(f"Trials undone: {client.session(session).forget(name)}")
 
 
-@_command("reset")
+@app.command("reset")
+@connected
 def _reset(client: Client, session: SessionId, yes: Yes = False) -> None:
     """Erase all that a session holds."""
     if yes or typer.confirm(f"Erase all that {session!r} holds?", abort=True):
@@ -101,7 +69,8 @@ def _reset(client: Client, session: SessionId, yes: Yes = False) -> None:
         print("Reset.")
 
 
-@_command("delete")
+@app.command("delete")
+@connected
 def _delete(client: Client, session: SessionId, yes: Yes = False) -> None:
     """Erase a session, with the photos that no other one uses."""
     if yes or typer.confirm(f"Delete {session!r} for good?", abort=True):
@@ -110,7 +79,8 @@ def _delete(client: Client, session: SessionId, yes: Yes = False) -> None:
         print("Deleted.")
 
 
-@_command("export")
+@app.command("export")
+@connected
 def _export(
     client: Client,
     session: SessionId,
@@ -123,7 +93,8 @@ def _export(
         print(f"Wrote {file}")
 
 
-@_command("import")
+@app.command("import")
+@connected
 def _import(
     client: Client,
     session: SessionId,
@@ -140,7 +111,7 @@ def _show(items: Iterable[Any], as_json: bool, columns: str) -> None:
         print(table(names, ([_cell(getattr(item, name)) for name in names] for item in items)))
         return
     for item in items:
-        print(json.dumps(asdict(item), default=datetime.isoformat))
+        print_json(item)
 
 
 def _cell(value: object) -> object:

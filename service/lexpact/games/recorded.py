@@ -1,15 +1,16 @@
 """Reads repeated reference games: ICCA's folders and games.jsonl."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
 from lexpact.errors import LexpactError
+from lexpact.games.embedded import Embedded
 from lexpact.games.files import first_problem, read_table
 from lexpact.text_files import read_text
 
-_PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp"}
+_PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".avif", ".tif", ".tiff"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class RecordedTrial:
 class RecordedGame:
     game_id: str
     trials: list[RecordedTrial]
+    colors: dict[Path, str] = field(default_factory=dict)  # hex codes, for the files that show one
 
 
 class _IccaRow(BaseModel):
@@ -43,15 +45,17 @@ class _JsonTrial(BaseModel):
 class _JsonGame(BaseModel, coerce_numbers_to_str=True):
     game_id: str
     trials: list[_JsonTrial]
+    objects: dict[str, Embedded] = {}  # for the names in contexts that aren't paths
 
 
 def read_games(path: Path) -> list[RecordedGame]:
-    """`path` is a .jsonl file, one ICCA game's CSV or folder, or a folder that holds either."""
+    """`path` is a .jsonl file, one ICCA game's CSV or folder, or a folder of either."""
     if (path / "games.jsonl").is_file():
         path = path / "games.jsonl"
     if path.is_dir():
         tables = visible(path, "*.csv") or visible(path, "*/*.csv")
         games = [_read_icca(table) for table in tables]
+        games = games or [game for file in visible(path, "*.jsonl") for game in _read_jsonl(file)]
     else:
         games = [_read_icca(path)] if path.suffix.lower() == ".csv" else _read_jsonl(path)
     games = [game for game in games if game.trials]
@@ -85,9 +89,6 @@ def _read_icca(table: Path) -> RecordedGame:
 
 
 def _read_jsonl(path: Path) -> list[RecordedGame]:
-    def locate(name: str) -> Path:
-        return path.parent / name.replace("\\", "/")
-
     games = []
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if not line.strip():
@@ -97,14 +98,22 @@ def _read_jsonl(path: Path) -> list[RecordedGame]:
             game = _JsonGame.model_validate_json(line)
         except ValidationError as error:
             raise LexpactError(f"{place}: {first_problem(error)}") from error
-        trials = [
-            RecordedTrial(
-                tuple(map(locate, t.context)), locate(t.target), t.utterance, t.human_correct
-            )
-            for t in game.trials
-        ]
-        games.append(RecordedGame(game.game_id, [_checked(trial, place) for trial in trials]))
+        games.append(_json_game(game, path.parent, place))
     return games
+
+
+def _json_game(game: _JsonGame, folder: Path, place: str) -> RecordedGame:
+    unpacked = {name: thing.as_file() for name, thing in game.objects.items()}
+
+    def locate(name: str) -> Path:
+        return unpacked.get(name) or folder / name.replace("\\", "/")
+
+    trials = [
+        RecordedTrial(tuple(map(locate, t.context)), locate(t.target), t.utterance, t.human_correct)
+        for t in game.trials
+    ]
+    colors = {unpacked[name]: thing.color for name, thing in game.objects.items() if thing.color}
+    return RecordedGame(game.game_id, [_checked(trial, place) for trial in trials], colors)
 
 
 def _checked(trial: RecordedTrial, place: str) -> RecordedTrial:

@@ -41,6 +41,11 @@ _PLACES = frozenset("above across at down from in of on over through".split())
 _COMPOUND_OPENERS = frozenset("cell fire hot parking stop street teddy tennis traffic".split())
 _SCENERY = frozenset("air floor ground sky slice slices".split())
 _DOINGS = POSTURES | {"eating", "holding", "playing", "watching", "wearing"}
+_VERBS = frozenset("are flies has holds is rides sit sits stands".split())
+_PARTICIPLES = frozenset("covered cut filled parked posing surrounded topped".split())
+_WHICH = frozenset({"that", "which", "who"})
+_LOOSE_ENDS = _PARTICIPLES | {"each"}
+_POSSESSIVES = frozenset("my our your".split())
 _PAIR_WORDS = 4
 _NO_END = _ARTICLES | _LINKS | RELATIONAL_NOUNS | POSTURES | _VAGUE | _MODIFIERS
 FRAMES = frozenset("close close-up closeup image photo photograph picture shot view".split())
@@ -65,7 +70,7 @@ def is_name(text: str) -> bool:
 
 def is_chat(text: str) -> bool:
     words = text.split()
-    opening = (word in _CHAT and _is_filler(words, n) for n, word in enumerate(words[:3]))
+    opening = (word in _CHAT and _is_filler_at(words, n) for n, word in enumerate(words[:3]))
     return any(opening) or text.endswith(" please")
 
 
@@ -78,7 +83,7 @@ def core(text: str) -> frozenset[str]:
 def without_request(text: str) -> str:
     """As "my meds" is of "could you get my meds please"."""
     words = text.split()
-    kept = [place for place in range(len(words)) if not _is_filler(words, place)]
+    kept = [place for place in range(len(words)) if not _is_filler_at(words, place)]
     if not kept:
         return text
     start, end = kept[0], kept[-1] + 1
@@ -86,7 +91,11 @@ def without_request(text: str) -> str:
     return " ".join(words[start : end + (words[end : end + 1] == ["one"])])
 
 
-def _is_filler(words: list[str], place: int) -> bool:
+def is_filler(word: str) -> bool:
+    return word in _FILLERS
+
+
+def _is_filler_at(words: list[str], place: int) -> bool:
     """As "can" is in "can you", and isn't in "trash can"."""
     if words[place] in _ALSO_NOUNS:
         return any(word in _FILLERS for word in words[place + 1 : place + 2])
@@ -102,6 +111,23 @@ def short_names(phrases: Sequence[str]) -> list[str]:
         pair = whole[whole.find(nouns[0]) : whole.find(nouns[1]) + len(nouns[1])]
         names += [pair] if 0 < len(_bare(pair).split()) <= _PAIR_WORDS else []
     return list(dict.fromkeys(_bare(name) for name in names or [whole] if is_name(name)))
+
+
+def noun_phrases(text: str) -> list[str]:
+    """The text unless it is a sentence, and its starts that are names, such as "a red bus"."""
+    words = text.split()
+    verbs = (n for n in range(1, len(words)) if words[n] in _VERBS and words[n - 1] not in _WHICH)
+    verb = next(verbs, len(words))
+    ends = (n for n in range(2, verb) if words[n] in _LINKS | _DOINGS | _PARTICIPLES | _WHICH)
+    starts = [" ".join(words[:end]) for end in (verb, *ends) if words[end - 1] not in _LOOSE_ENDS]
+    return [start for start in starts if is_name(start) or start == text] or [text]
+
+
+def definite(name: str, adjective: bool) -> str:
+    """As "the red bus" is of "a red bus"; and of an `adjective`, "the red one"."""
+    if name.split()[0] in _POSSESSIVES or is_unknown(name):
+        return name
+    return f"the {_bare(name)}" + " one" * (adjective and "one" not in name.split())
 
 
 def _mended(chunk: str, whole: str) -> str:

@@ -12,7 +12,6 @@ from spacy.tokens import Span
 from lexpact.errors import LexpactError
 from lexpact.language.names import POSTURES, RELATIONAL_NOUNS
 from lexpact.language.text import plain, tidy
-from lexpact.limits import MAX_PHRASES
 from lexpact.model_cache import cached_folder
 
 _PACKAGE = "spacy-model-en_core_web_sm-3.8.0-pyhd8ed1ab_0"
@@ -39,7 +38,7 @@ class PhraseParser:
         # Without the zone, spaCy would keep every word that it ever saw.
         with self._lock, self._pipeline.memory_zone():
             names = [_name(chunk) for chunk in self._pipeline(tidy(utterance)).noun_chunks]
-        return list(dict.fromkeys(filter(None, [plain(utterance), *names])))[:MAX_PHRASES]
+        return list(dict.fromkeys(filter(None, [plain(utterance), *names])))
 
 
 def _name(chunk: Span) -> str:

@@ -14,14 +14,16 @@ _BUCKETS = 512
 
 def word_rarities(text: str) -> dict[str, float]:
     """For plain text. Squared, so that "could you get me" hardly dilutes a name."""
-    return {word: _rarity(word) for word in text.casefold().split()}  # "STRASSE" is "Straße"
+    text = text.casefold()  # "STRASSE" is "Straße"
+    return {word: (_COMMONEST - frequency(word)) ** 2 for word in text.split()}
 
 
 @lru_cache(4096)
-def _rarity(word: str) -> float:
+def frequency(word: str) -> float:
+    """In English, on the Zipf scale."""
     from wordfreq import zipf_frequency  # here, so that the decoder alone runs without it
 
-    return (_COMMONEST - zipf_frequency(word, "en")) ** 2
+    return zipf_frequency(word, "en")
 
 
 def is_unknown(text: str) -> bool:

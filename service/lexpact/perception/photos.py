@@ -1,37 +1,57 @@
 """Turns an uploaded image into the one form that is stored and encoded."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from lexpact.errors import LexpactError, Reason, RefusedError
 from lexpact.limits import MAX_IMAGE_PIXELS
 
 STORED_SIDE = 448
 # Pillow opens dozens more, some through external programs; a server shouldn't offer those.
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM", "HEIF")
+_LEAST_BOX_SIDE = 2  # so that a box in fractions of the picture is refused
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 def normalize_photo(data: bytes) -> bytes:
-    """Return a JPEG that is upright, at most STORED_SIDE px and free of metadata."""
-    try:
-        picture = _upright(data)
-    except UnidentifiedImageError:
-        message = f"the bytes are not an image in a known format ({', '.join(FORMATS)})"
-        raise RefusedError(Reason.BAD_IMAGE, message) from None
-    except Image.DecompressionBombError:
-        raise _too_large() from None
-    except RefusedError:
-        raise
-    except Exception as error:  # Pillow's decoders raise many types on damaged files.
-        raise RefusedError(Reason.BAD_IMAGE, f"the image is damaged: {error}") from error
-    picture.thumbnail((STORED_SIDE, STORED_SIDE), Image.Resampling.BICUBIC)
-    picture.info.clear()
-    stored = io.BytesIO()
-    picture.save(stored, "JPEG", quality=95, subsampling=0)
-    return stored.getvalue()
+    """Return an sRGB JPEG that is upright, at most STORED_SIDE px and free of metadata."""
+    return _stored(upright(data, reduced=True))
+
+
+def normalize_crop(picture: Image.Image, box: Box) -> bytes:
+    """The same for a part of an upright picture."""
+    sizes = zip(box, picture.size * 2, strict=True)
+    left, top, right, bottom = (min(max(edge, 0), size) for edge, size in sizes)
+    if min(right - left, bottom - top) < _LEAST_BOX_SIDE:
+        raise RefusedError(
+            Reason.INVALID_FIELD,
+            f"its box {box} holds almost nothing of the {picture.width} by {picture.height} "
+            "picture; give left, top, right and bottom in pixels",
+        )
+    return _stored(picture.crop((left, top, right, bottom)))
+
+
+def upright(data: bytes, reduced: bool = False) -> Image.Image:
+    """The first frame. If `reduced`, a JPEG is decoded no larger than the stored form needs."""
+    _register_heif()
+    with _as_refusal():
+        picture = Image.open(io.BytesIO(data), formats=FORMATS)
+        if picture.width * picture.height > MAX_IMAGE_PIXELS:
+            raise Image.DecompressionBombError
+        if reduced:
+            picture.draft("RGB", (STORED_SIDE, STORED_SIDE))
+        picture.load()
+        picture.getexif()
+        picture.info.pop("exif", None)  # it has been read, and odd tags fail to be written back
+        ImageOps.exif_transpose(picture, in_place=True)
+        return picture
 
 
 def read_photo(path: Path) -> bytes:
@@ -46,22 +66,61 @@ def open_photo(path: Path) -> Image.Image:
     return Image.open(io.BytesIO(read_photo(path)))
 
 
-def _too_large() -> RefusedError:
-    return RefusedError(Reason.LIMIT_EXCEEDED, f"the image has over {MAX_IMAGE_PIXELS:,} pixels")
+@cache
+def _register_heif() -> None:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
-def _upright(data: bytes) -> Image.Image:
-    picture = Image.open(io.BytesIO(data), formats=FORMATS)
-    if picture.width * picture.height > MAX_IMAGE_PIXELS:
-        raise _too_large()
-    picture.draft("RGB", (STORED_SIDE, STORED_SIDE))  # a JPEG decodes faster at a reduced size
-    return _opaque_rgb(ImageOps.exif_transpose(picture))
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    try:
+        yield
+    except UnidentifiedImageError:
+        message = f"the bytes are not an image in a known format ({', '.join(FORMATS)})"
+        raise RefusedError(Reason.BAD_IMAGE, message) from None
+    except Image.DecompressionBombError:
+        message = f"the image has over {MAX_IMAGE_PIXELS:,} pixels"
+        raise RefusedError(Reason.LIMIT_EXCEEDED, message) from None
+    except Exception as error:  # Pillow's decoders raise many types on damaged files.
+        raise RefusedError(Reason.BAD_IMAGE, f"the image is damaged: {error!s:.200}") from error
 
 
-def _opaque_rgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):  # convert() would clip 16-bit greys to white
-        picture = Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
-    if picture.has_transparency_data:
-        white = Image.new("RGBA", picture.size, "white")
-        picture = Image.alpha_composite(white, picture.convert("RGBA"))
+def _stored(picture: Image.Image) -> bytes:
+    """Colours are converted last, so a picture that the SDK has shrunk gives the same bytes."""
+    profile, stored = picture.info.get("icc_profile"), io.BytesIO()
+    with _as_refusal():
+        picture = _resizable(picture)
+        picture.thumbnail((STORED_SIDE, STORED_SIDE), Image.Resampling.BICUBIC)
+        if picture.has_transparency_data:
+            white = Image.new("RGBA", picture.size, "white")
+            picture = Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+        picture = _in_srgb(picture, profile)
+    picture.info.clear()
+    picture.save(stored, "JPEG", quality=95, subsampling=0)
+    return stored.getvalue()
+
+
+def _resizable(picture: Image.Image) -> Image.Image:
+    if picture.mode[0] in "IF":  # convert() would clip deep greys to white
+        levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0)
+        depths = [65535] if ";16" in picture.mode else [1, 255, 65535]
+        white = next((depth for depth in depths if levels.max() <= depth), levels.max())
+        return Image.fromarray((levels.clip(0) * (255 / white)).round().astype(np.uint8))
+    if picture.mode in ("1", "P", "PA") or "transparency" in picture.info:
+        return picture.convert("RGBA")
+    return picture
+
+
+def _in_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
+    """Phones save Display P3, and printers' CMYK means little without its profile."""
+    if profile and picture.mode in ("RGB", "CMYK"):
+        with suppress(ImageCms.PyCMSError, OSError, TypeError):  # viewers ignore a bad one too
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            if "sRGB" not in ImageCms.getProfileDescription(source):
+                srgb = ImageCms.createProfile("sRGB")
+                picture = (
+                    ImageCms.profileToProfile(picture, source, srgb, outputMode="RGB") or picture
+                )
     return picture.convert("RGB")

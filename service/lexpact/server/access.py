@@ -13,7 +13,7 @@ from lexpact.sessions.calls import check_id
 from lexpact.sessions.records import SessionKey
 
 _ANYONE = Grant(tenant="default", admin=True)  # on a server without keys
-_CONVERSING = frozenset({"Speak", "Listen", "Feedback", "Info"})
+_CONVERSING = frozenset({"Speak", "Listen", "Feedback", "Info", "Teach", "Clarify", "UndoTrial"})
 _BURST_SECONDS = 2
 
 Metadata = Iterable[tuple[str, str | bytes]]

@@ -7,6 +7,7 @@ from lexpact.agent.lesson import KindName
 from lexpact.perception.colors import color_hsl
 from lexpact.server.messages import timestamp
 from lexpact.sessions.browsing import Entry, ShownPact
+from lexpact.sessions.records import EventType
 from lexpact_client.v1 import lexpact_pb2 as pb
 
 
@@ -57,7 +58,8 @@ def _event(entry: Entry) -> pb.Event:
         utterance=event.spoken or trial.utterance,
         context_ids=ids,
         target_id="" if trial.target is None else ids[trial.target],
-        object_id="" if event.target is None else ids[event.target],
+        object_id=ids[event.target or 0] if event.type is EventType.OUTCOME else "",
         not_these=[ids[position] for position in event.excluded],
         undone=entry.undone,
+        add=event.add,
     )

@@ -69,4 +69,4 @@ def _warm_up(kinds: dict[KindName, Kind]) -> None:
         context = Context(name, Sights.of(kind.prior.pool_vectors[:2].cpu()), ("", ""))
         agent.speak(0, context)
         agent.learn(Lesson(context, ("this one",), target=0, excluded=(), seed=0))
-        agent.listen("this one", context)
+        agent.listen("this one, misspelled as in mispeled", context)

@@ -5,13 +5,20 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from lexpact import __version__, limits
-from lexpact.agent.lesson import KindName
 from lexpact.agent.listener import Outcome
 from lexpact.errors import Reason, RefusedError
-from lexpact.perception.colors import color_bytes
 from lexpact.server.loading import Loaded
+from lexpact.server.objects import shown_objects
 from lexpact.server.settings import Settings
-from lexpact.sessions.calls import FeedbackCall, Heard, ListenCall, Said, Shown, SpeakCall
+from lexpact.sessions.calls import (
+    ClarifyCall,
+    FeedbackCall,
+    Heard,
+    ListenCall,
+    Said,
+    SpeakCall,
+    TeachCall,
+)
 from lexpact.sessions.records import SessionKey
 from lexpact.sessions.stopwatch import Stopwatch
 from lexpact_client.v1 import lexpact_pb2 as pb
@@ -42,14 +49,32 @@ def feedback_call(key: SessionKey, request: pb.FeedbackRequest) -> FeedbackCall:
     )
 
 
-def listen_response(call: ListenCall, heard: Heard, watch: Stopwatch) -> pb.ListenResponse:
-    chances = dict(zip(call.ids, heard.probabilities, strict=True))
-    return pb.ListenResponse(
+def teach_call(key: SessionKey, request: pb.TeachRequest) -> TeachCall:
+    for number, view in enumerate(request.views[: limits.MAX_OBJECTS + 1], start=1):
+        view.id = view.id or str(number)
+    views = shown_objects(request.views, request.frames)
+    return TeachCall(key, request.request_id, views, request.name, request.add)
+
+
+def clarify_call(key: SessionKey, request: pb.ClarifyRequest) -> ClarifyCall:
+    answer = request.answer if request.HasField("answer") else None
+    return ClarifyCall(key, request.request_id, request.trial_id, answer)
+
+
+def listen_response(heard: Heard, watch: Stopwatch) -> pb.ListenResponse:
+    chances, ids = heard.probabilities, list(heard.probabilities)
+    response = pb.ListenResponse(
         outcome=f"OUTCOME_{heard.outcome}",
         choice=max(chances, key=chances.__getitem__) if heard.outcome is Outcome.MATCH else None,
         candidates=[pb.Candidate(id=name, probability=p) for name, p in chances.items()],
+        understood_as=heard.understood_as,
         **_trial_reply_fields(heard, watch),
     )
+    if heard.question:
+        response.question.text = heard.question.text
+        for option in heard.question.options:
+            response.question.options.add(id=ids[option.row], words=option.words)
+    return response
 
 
 def speak_response(call: SpeakCall, said: Said, watch: Stopwatch) -> pb.SpeakResponse:
@@ -79,6 +104,7 @@ def info_response(settings: Settings, loaded: Loaded) -> pb.InfoResponse:
             max_image_pixels=limits.MAX_IMAGE_PIXELS,
             max_message_bytes=limits.MAX_MESSAGE_BYTES,
             max_alternatives=limits.MAX_ALTERNATIVES,
+            max_views=limits.MAX_VIEWS,
             trial_ttl_seconds=settings.trial_ttl,
             max_import_bytes=settings.max_import_mb * 2**20,
             tenant_calls_per_second=settings.tenant_rate,
@@ -101,24 +127,9 @@ def _trial_fields(key: SessionKey, request: pb.ListenRequest | pb.SpeakRequest) 
     return {
         "session": key,
         "request_id": request.request_id,
-        # One past the limit is enough to refuse the call.
-        "objects": tuple(map(_shown, request.objects[: limits.MAX_OBJECTS + 1])),
+        "objects": shown_objects(request.objects, request.frames),
         "record": request.record or not request.HasField("record"),
     }
-
-
-def _shown(message: pb.Object) -> Shown:
-    appearance = message.WhichOneof("appearance")
-    if appearance == "image":
-        return Shown(message.id, message.key, KindName.PHOTO, message.image)
-    try:
-        if appearance is None:
-            raise RefusedError(Reason.INVALID_FIELD, "it has neither an image nor a color")
-        color = message.color
-        data = color_bytes(color.hue, color.saturation, color.lightness)
-    except RefusedError as error:
-        raise RefusedError(error.reason, f"object {message.id!r:.300}: {error}") from error
-    return Shown(message.id, message.key, KindName.COLOR, data)
 
 
 def _trial_reply_fields(reply: Heard | Said, watch: Stopwatch) -> dict[str, Any]:

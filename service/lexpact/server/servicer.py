@@ -42,7 +42,7 @@ class Servicer(LexpactServiceServicer):
         with self._handling("Listen", context) as (grant, watch):
             call = messages.listen_call(session_of(grant, request.session_id), request)
             heard = _await(self._sessions.listen(call, watch), context)
-            return messages.listen_response(call, heard, watch)
+            return messages.listen_response(heard, watch)
 
     def Feedback(self, request: pb.FeedbackRequest, context: Context) -> pb.FeedbackResponse:
         with self._handling("Feedback", context) as (grant, watch):
@@ -53,6 +53,18 @@ class Servicer(LexpactServiceServicer):
     def Info(self, request: pb.InfoRequest, context: Context) -> pb.InfoResponse:
         with self._handling("Info", context):
             return self._info
+
+    def Teach(self, request: pb.TeachRequest, context: Context) -> pb.TeachResponse:
+        with self._handling("Teach", context) as (grant, watch):
+            call = messages.teach_call(session_of(grant, request.session_id), request)
+            taught = _await(self._sessions.teach(call, watch), context)
+            return pb.TeachResponse(**vars(taught), timings=messages.timings(watch))
+
+    def Clarify(self, request: pb.ClarifyRequest, context: Context) -> pb.ClarifyResponse:
+        with self._handling("Clarify", context) as (grant, watch):
+            call = messages.clarify_call(session_of(grant, request.session_id), request)
+            heard = _await(self._sessions.clarify(call, watch), context)
+            return pb.ClarifyResponse(heard=messages.listen_response(heard, watch))
 
     def ListSessions(
         self, request: pb.ListSessionsRequest, context: Context
@@ -87,7 +99,8 @@ class Servicer(LexpactServiceServicer):
             call = UndoCall(
                 session_of(grant, request.session_id), request.request_id, request.trial_id
             )
-            return pb.UndoTrialResponse(undone=bool(self._custody.undo(call).count))
+            changed = self._custody.undo(call, only_teach=not grant.admin)
+            return pb.UndoTrialResponse(undone=bool(changed.count))
 
     def ForgetName(self, request: pb.ForgetNameRequest, context: Context) -> pb.ForgetNameResponse:
         with self._handling("ForgetName", context) as (grant, _):

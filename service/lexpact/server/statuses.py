@@ -26,6 +26,8 @@ STATUS_OF = {
     Reason.SESSION_EXISTS: StatusCode.ALREADY_EXISTS,
     Reason.BAD_EXPORT: StatusCode.INVALID_ARGUMENT,
     Reason.INTERNAL: StatusCode.INTERNAL,
+    Reason.UNKNOWN_IMAGE: StatusCode.FAILED_PRECONDITION,
+    Reason.WRONG_TRIAL: StatusCode.FAILED_PRECONDITION,
 }
 
 

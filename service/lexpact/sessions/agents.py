@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from lexpact.agent.agent import Agent, Models
-from lexpact.agent.lesson import Context, Lesson
+from lexpact.agent.lesson import Lesson, Naming
 from lexpact.errors import RefusedError
 from lexpact.sessions.database import Database
 from lexpact.sessions.feedback import lesson_of
 from lexpact.sessions.log import SessionLog
-from lexpact.sessions.looks import Looks, as_sights
+from lexpact.sessions.looks import Looks
 from lexpact.sessions.records import Head, Log, Progress, SessionKey, standing
 from lexpact.sessions.snapshots import Snapshots
 
@@ -137,7 +137,7 @@ class Agents:
 
     def _lessons(
         self, key: SessionKey, learnt: int, end: int, undos: Log
-    ) -> Iterator[tuple[int, Lesson]]:
+    ) -> Iterator[tuple[int, Lesson | Naming]]:
         for after in range(learnt, end, _EVENTS_AT_ONCE):
             with self._database.reading() as connection:
                 session = SessionLog(connection, key)
@@ -148,9 +148,7 @@ class Agents:
             for number, event in log.items():
                 if not (trial := trials[event.trial_id]).kind:
                     continue
-                rows = self._looks.recall(key.tenant, trial.kind, [o.digest for o in trial.objects])
-                sights = as_sights(rows, self._models.kinds[trial.kind].encoder)
-                context = Context(trial.kind, sights, tuple(shown.key for shown in trial.objects))
+                context = self._looks.recall(key.tenant, trial.kind, trial.objects)
                 if lesson := lesson_of(number, event, trial, context):
                     yield number, lesson
 

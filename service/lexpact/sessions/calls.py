@@ -11,8 +11,10 @@ from functools import cached_property
 from lexpact import limits
 from lexpact.agent.lesson import KindName
 from lexpact.agent.listener import Outcome
+from lexpact.agent.questions import Question
 from lexpact.errors import Reason, RefusedError
 from lexpact.language.text import tidy
+from lexpact.perception.photos import Box
 from lexpact.sessions.records import SessionKey
 
 
@@ -23,7 +25,14 @@ class Shown:
     id: str
     key: str
     kind: KindName
-    data: bytes
+    data: bytes | None  # None for a photo that is named by its hash
+    sha256: str
+    box: Box | None = None
+
+    @property
+    def upload(self) -> str:
+        """Names its pixels as the caller has them."""
+        return " ".join(map(str, [self.sha256, *(self.box or ())]))
 
 
 @dataclass(frozen=True)
@@ -38,17 +47,14 @@ class Call:
     def digest(self) -> str:
         """Tells a retry from another request under the same id."""
         fields = dict(vars(self))
-        objects = fields.pop("objects", ())
-        digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode())
-        for shown in objects:
-            digest.update(json.dumps([shown.id, shown.key, len(shown.data)]).encode() + shown.data)
-        return digest.hexdigest()
+        if "objects" in fields:  # a retry may bring the bytes that the first try only named
+            fields["objects"] = [[shown.id, shown.key, shown.upload] for shown in fields["objects"]]
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
-class TrialCall(Call):
+class ShowingCall(Call):
     objects: tuple[Shown, ...]
-    record: bool
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -69,6 +75,28 @@ class TrialCall(Call):
     @property
     def ids(self) -> list[str]:
         return [shown.id for shown in self.objects]
+
+    @property
+    def size_bytes(self) -> int:
+        return sum({shown.sha256: len(shown.data or b"") for shown in self.objects}.values())
+
+
+@dataclass(frozen=True)
+class TeachCall(ShowingCall):
+    name: str
+    add: bool
+
+    def __post_init__(self) -> None:
+        if not self.objects:
+            raise RefusedError(Reason.INVALID_FIELD, "there is no view of the object")
+        _check_limit("the number of views", len(self.objects), limits.MAX_VIEWS)
+        super().__post_init__()
+        _check_text(self.name, "name")
+
+
+@dataclass(frozen=True)
+class TrialCall(ShowingCall):
+    record: bool
 
 
 @dataclass(frozen=True)
@@ -114,6 +142,18 @@ class FeedbackCall(Call):
 
 
 @dataclass(frozen=True)
+class ClarifyCall(Call):
+    trial_id: str
+    answer: str | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_id("trial_id", self.trial_id)
+        if self.answer is not None:
+            _check_text(self.answer, "answer")
+
+
+@dataclass(frozen=True)
 class UndoCall(Call):
     trial_id: str
 
@@ -128,7 +168,7 @@ class ForgetCall(Call):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_text(self.name)
+        _check_text(self.name, "name")
 
 
 @dataclass(frozen=True)
@@ -163,7 +203,9 @@ class Page:
 @dataclass(frozen=True)
 class Heard:
     outcome: Outcome
-    probabilities: list[float]
+    probabilities: dict[str, float]
+    understood_as: str
+    question: Question | None = None
     trial_id: str | None = None
     expires_at: float | None = None
     catching_up: bool = False
@@ -180,6 +222,12 @@ class Said:
 
 @dataclass(frozen=True)
 class Acknowledged:
+    event_number: int
+
+
+@dataclass(frozen=True)
+class Taught:
+    trial_id: str
     event_number: int
 
 
@@ -208,10 +256,10 @@ def check_id(what: str, value: str, required: bool = True) -> None:
         raise RefusedError(Reason.INVALID_FIELD, f"{what} has a control character")
 
 
-def _check_text(text: str) -> None:
-    _check_limit("the utterance's length in characters", len(text), limits.MAX_TEXT_CHARS)
+def _check_text(text: str, what: str = "utterance") -> None:
+    _check_limit(f"the {what}'s length in characters", len(text), limits.MAX_TEXT_CHARS)
     tidied = tidy(text)
     if not tidied:
-        raise RefusedError(Reason.EMPTY_TEXT, "the utterance is empty")
+        raise RefusedError(Reason.EMPTY_TEXT, f"the {what} is empty")
     # One ligature can stand for 18 letters.
-    _check_limit("the utterance's length spelt out", len(tidied), 2 * limits.MAX_TEXT_CHARS)
+    _check_limit(f"the {what}'s length spelt out", len(tidied), 2 * limits.MAX_TEXT_CHARS)

@@ -6,6 +6,7 @@ from typing import IO
 
 from lexpact.errors import Reason, RefusedError
 from lexpact.language.names import core
+from lexpact.language.requests import gist
 from lexpact.language.text import plain
 from lexpact.sessions import exports, transfer
 from lexpact.sessions.agents import Agents
@@ -15,7 +16,7 @@ from lexpact.sessions.erasing import erase_contents, erase_session, erase_unused
 from lexpact.sessions.learning import Learning
 from lexpact.sessions.log import SessionLog
 from lexpact.sessions.receipts import earlier_reply, receipted
-from lexpact.sessions.records import Event, EventType, Log, SessionKey, standing
+from lexpact.sessions.records import Event, EventType, Log, Role, SessionKey, standing
 from lexpact.sessions.schema import deletions
 
 
@@ -23,15 +24,16 @@ class Custody:
     def __init__(self, database: Database, agents: Agents, learning: Learning) -> None:
         self._database, self._agents, self._learning = database, agents, learning
 
-    def undo(self, call: UndoCall) -> Changed:
+    def undo(self, call: UndoCall, only_teach: bool) -> Changed:
         def of_the_trial(log: SessionLog) -> Log:
-            log.trial(call.trial_id)
+            if log.trial(call.trial_id).role is not Role.TEACH and only_teach:
+                raise RefusedError(Reason.FORBIDDEN, "only a Teach is undone without an admin key")
             return standing(log.events_of(call.trial_id))
 
         return self._undo(call, of_the_trial)
 
     def forget(self, call: ForgetCall) -> Changed:
-        name = core(plain(call.name))
+        name = core(plain(gist(call.name)))
 
         def with_the_name(log: SessionLog) -> Log:
             events = standing(log.events_between(0, log.existing_head().last_event))

@@ -14,7 +14,7 @@ from lexpact.errors import Reason, RefusedError
 from lexpact.perception.photos import STORED_SIDE
 from lexpact.sessions.records import EventType, Role, content_digest
 
-FORMAT = 1
+FORMAT = 2  # 1 had no teach events
 _LINE_BYTES = 2 * 2**20
 _JFIF = {"jfif", "jfif_version", "jfif_unit", "jfif_density"}
 
@@ -77,10 +77,11 @@ class ExportedEvent(_Line):
     target: _Position | None
     excluded: Annotated[tuple[_Position, ...], Field(max_length=limits.MAX_OBJECTS)]
     spoken: _Words | None
-    phrases: Annotated[tuple[_Words, ...], Field(max_length=limits.MAX_PHRASES)]
+    phrases: Annotated[tuple[_Words, ...], Field(max_length=2 * limits.MAX_TEXT_CHARS)]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     encoder: _Key
     undone: tuple[Annotated[int, Field(ge=1)], ...]
+    add: bool = False
     created_at: _Time
 
 
@@ -114,7 +115,7 @@ def check(file: IO[bytes]) -> None:
     """Refuses a file that couldn't be replayed to its end."""
     _check_header(file)
     photos: set[str] = set()
-    sizes: dict[str, int] = {}  # of each trial's context
+    trials: dict[str, tuple[Role, int]] = {}  # with the size of each one's context
     events, ended, number = 0, False, 0
     for number, line in read_lines(file):
         try:
@@ -123,12 +124,12 @@ def check(file: IO[bytes]) -> None:
                 _check_photo(line.jpeg)
                 photos.add(content_digest(line.jpeg))
             elif isinstance(line, ExportedTrial):
-                _require(line.trial_id not in sizes, "its trial_id came before")
+                _require(line.trial_id not in trials, "its trial_id came before")
                 _check_trial(line, photos)
-                sizes[line.trial_id] = len(line.objects)
+                trials[line.trial_id] = line.role, len(line.objects)
             elif isinstance(line, ExportedEvent):
-                _require(line.trial_id in sizes, "no earlier line has its trial")
-                _check_event(line, sizes[line.trial_id], events := events + 1)
+                _require(line.trial_id in trials, "no earlier line has its trial")
+                _check_event(line, *trials[line.trial_id], events := events + 1)
             elif isinstance(line, End):
                 _require(ended := line.events == events, f"{events} events came before it")
         except ValueError as error:
@@ -143,8 +144,8 @@ def _check_header(file: IO[bytes]) -> None:
         found = int(json.loads(file.readline(1000))["lexpact_export"])
     except (ValueError, KeyError, TypeError, OverflowError):
         raise _bad(1, "this is not the start of an export in UTF-8") from None
-    if found != FORMAT:
-        raise _bad(1, f"it has format {found}; this release reads {FORMAT}")
+    if not 1 <= found <= FORMAT:
+        raise _bad(1, f"it has format {found}; this release reads up to {FORMAT}")
 
 
 def _check_photo(jpeg: bytes) -> None:
@@ -160,19 +161,22 @@ def _check_photo(jpeg: bytes) -> None:
 def _check_trial(trial: ExportedTrial, photos: set[str]) -> None:
     if trial.kind is KindName.PHOTO:
         _require(all(o.look in photos for o in trial.objects), "no earlier line has its photo")
-    _require((trial.target is None) == (trial.role is Role.LISTEN), "only Speak has a target")
+    _require((trial.target is None) != (trial.role is Role.SPEAK), "only Speak has a target")
     _require(trial.target in (None, *range(len(trial.objects))), "its target isn't in its context")
 
 
-def _check_event(event: ExportedEvent, objects: int, number: int) -> None:
+def _check_event(event: ExportedEvent, role: Role, objects: int, number: int) -> None:
     positions = [*event.excluded, *([] if event.target is None else [event.target])]
     _require(max(positions, default=-1) < objects, "it names an object that its trial lacks")
     _require(max(event.undone, default=0) < number, "it undoes a later event")
     _require(bool(event.undone) == (event.type is EventType.UNDO), "only an undo has `undone`")
     if event.type is not EventType.UNDO:
         _require(bool(event.phrases), "it has no phrases")
-        outcome = event.type is EventType.OUTCOME
-        _require((event.target is not None) == outcome, "only an outcome has a target")
+        _require(
+            (event.type is EventType.TEACH) == (role is Role.TEACH), "its trial has another role"
+        )
+        exclusion = event.type is EventType.EXCLUSION
+        _require((event.target is None) == exclusion, "only an exclusion has no target")
         _require(bool(positions) or not objects, "it excludes nothing")
 
 

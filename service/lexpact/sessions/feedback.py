@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from lexpact.agent.lesson import Context, Lesson
+from lexpact.agent.lesson import Context, Lesson, Naming
 from lexpact.errors import Reason, RefusedError
+from lexpact.language.requests import gist
 from lexpact.language.text import plain
 from lexpact.sessions.calls import FeedbackCall, position_of
 from lexpact.sessions.records import Event, EventType, Log, Role, Trial
@@ -25,11 +26,18 @@ def stated_event(
     else:
         excluded = {position_of(name, ids, "the object") for name in call.not_these or ids}
         event = Event(EventType.EXCLUSION, trial.trial_id, excluded=tuple(sorted(excluded)))
-    phrases = tuple(parse(call.utterance or trial.utterance))
+    # "Zorvax" was a slip for "zorvex" only if it meant the same object.
+    mended = trial.mended if event.target == trial.guess else None
+    words = (
+        gist(call.utterance) if call.utterance else mended or trial.point or gist(trial.utterance)
+    )
     spoken = call.utterance and plain(call.utterance)
+    return with_words(replace(event, spoken=spoken, encoder=encoder), parse(words))
+
+
+def with_words(event: Event, phrases: list[str]) -> Event:
     # A seed from the words, not from chance, makes equal histories give equal weights.
-    seed = zlib.crc32(phrases[0].encode())
-    return replace(event, spoken=spoken, phrases=phrases, seed=seed, encoder=encoder)
+    return replace(event, phrases=tuple(phrases), seed=zlib.crc32(phrases[0].encode()))
 
 
 def new_events(stated: Event, earlier: Log, overrule: bool) -> list[Event]:
@@ -37,7 +45,8 @@ def new_events(stated: Event, earlier: Log, overrule: bool) -> list[Event]:
     if not earlier:
         return [stated]
     known = earlier[max(earlier)]
-    if stated.spoken is None:
+    settled = known.target is not None and not overrule
+    if stated.spoken is None and (known.spoken or settled):
         stated = replace(stated, spoken=known.spoken, phrases=known.phrases, seed=known.seed)
     if not overrule:
         stated = _narrowed(known, stated)
@@ -65,11 +74,12 @@ def verdict_of(event: Event, trial: Trial) -> Verdict | None:
     return Verdict(trial.role, min(repetition, LAST_REPETITION), picked == meant)
 
 
-def lesson_of(number: int, event: Event, trial: Trial, context: Context) -> Lesson | None:
+def lesson_of(number: int, event: Event, trial: Trial, context: Context) -> Lesson | Naming | None:
     if trial.target is None or trial.target == event.target:
-        return Lesson(
+        lesson = Lesson(
             context, event.phrases, event.target, event.excluded, event.seed, number=number
         )
+        return Naming(lesson, event.add) if event.type is EventType.TEACH else lesson
     if event.target is None and trial.target not in event.excluded:
         return None  # the partner may yet pick the target
     return Lesson(context, event.phrases, None, (trial.target,), event.seed, missed=True)

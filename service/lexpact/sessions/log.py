@@ -37,6 +37,11 @@ _KEEP_TRIAL = (
     .where(of_session(trials), trials.c.trial_id == sql.bindparam("kept"))
     .values(purge_at=None)
 )
+_REVISE = trials.update().where(
+    of_session(trials),
+    trials.c.trial_id == sql.bindparam("revised"),
+    trials.c.belief == sql.bindparam("before"),
+)
 _COUNT = (
     sessions.update()
     .where(of_session(sessions))
@@ -96,6 +101,15 @@ class SessionLog:
             return trial
         raise _unknown(trial_id)
 
+    def open_trial(self, trial_id: str) -> Trial:
+        """One that still takes Feedback."""
+        trial = self.trial(trial_id)
+        if trial.role is Role.TEACH:
+            raise RefusedError(Reason.WRONG_TRIAL, "this trial is of Teach; undo it, or teach anew")
+        if (late := time.time() - trial.expires_at) > 0:
+            raise RefusedError(Reason.TRIAL_EXPIRED, f"trial {trial_id!r} expired {late:.0f} s ago")
+        return trial
+
     def trials_of(self, log: Log) -> dict[str, Trial]:
         trials = self._trials(ids := {event.trial_id for event in log.values()})
         if len(trials) < len(ids):
@@ -111,6 +125,12 @@ class SessionLog:
         ]
         if rows:
             self._connection.execute(_INSERTS[trial_objects], rows)
+
+    def revise(self, trial: Trial, belief: str) -> None:
+        if not self._run(
+            _REVISE, revised=trial.trial_id, before=trial.belief, belief=belief
+        ).rowcount:
+            raise RefusedError(Reason.STORE_UNAVAILABLE, "the trial changed meanwhile; retry")
 
     def events_between(self, after: int, last: int) -> Log:
         return _log(self._run(_EVENTS_BETWEEN, first=after + 1, last=last))
@@ -170,4 +190,5 @@ def _trial(rows: list[sql.Row]) -> Trial:
     return Trial(
         first.trial_id, Role(first.role), first.kind and KindName(first.kind), objects,
         first.utterance, first.target, first.created_at, first.expires_at, first.guess,
+        first.point, first.mended, first.belief,
     )  # fmt: skip

@@ -11,18 +11,19 @@ import torch
 from cachetools import LRUCache
 
 from lexpact.agent.agent import Models
-from lexpact.agent.lesson import KindName
+from lexpact.agent.lesson import Context, KindName
 from lexpact.errors import RefusedError
-from lexpact.perception.photos import normalize_photo
 from lexpact.perception.sights import Encoder, Sights
 from lexpact.sessions import schema
 from lexpact.sessions.calls import Shown
 from lexpact.sessions.database import Database, upsert
 from lexpact.sessions.log import session_changed
-from lexpact.sessions.records import Look, content_digest
+from lexpact.sessions.records import Look, TrialObject, content_digest
+from lexpact.sessions.uploads import stored_forms
 
 _CACHE_BYTES = 128 * 2**20
 _ENTRY_OVERHEAD_BYTES = 600
+_WHOLE_ROW = 2**30  # bytes
 
 _KEPT = sql.select(schema.vectors.c.digest).where(
     schema.vectors.c.tenant == sql.bindparam("tenant"),
@@ -44,7 +45,7 @@ _HOLD = (
 _ADD_LOOK, _ADD_VECTOR = upsert(schema.looks), upsert(schema.vectors)
 
 
-def as_sights(rows: Sequence[bytes], encoder: Encoder) -> Sights:
+def _as_sights(rows: Sequence[bytes], encoder: Encoder) -> Sights:
     """Rows that were cut after their heads give sights without parts."""
     width = encoder.dimensions
     heads = torch.tensor(np.stack([np.frombuffer(row, "<f4", 2 * width) for row in rows]))
@@ -77,27 +78,27 @@ class Looks:
 
     def perceive(self, tenant: str, objects: Sequence[Shown]) -> list[Look]:
         """The objects are all of one kind. Writes nothing to the store."""
-        uploads = [(tenant, shown.kind, content_digest(shown.data)) for shown in objects]
+        uploads = [(tenant, shown.kind, shown.upload) for shown in objects]
         with self._lock:
             known = {key: self._by_upload[key] for key in uploads if key in self._by_upload}
-        new = {
-            key: _stored_form(o)
-            for key, o in zip(uploads, objects, strict=True)
-            if key not in known
-        }
         self.sources["memory"] += len(known)
-        if new:
-            kind = objects[0].kind
+        if new := [shown for key, shown in zip(uploads, objects, strict=True) if key not in known]:
+            kind, forms = objects[0].kind, stored_forms(self._database, tenant, new)
             encoder = _layout(self._models.kinds[kind].encoder)
-            contents = {content_digest(content): content for content in new.values()}
+            contents = {content_digest(content): content for content in forms.values()}
             vectors = self._stored_vectors(tenant, encoder, contents)
             self.sources.update(store=len(vectors), computed=len(contents) - len(vectors))
             vectors |= self._encode(kind, {d: c for d, c in contents.items() if d not in vectors})
             with self._lock:
-                for key, content in new.items():
+                for upload, content in forms.items():
                     look = Look(kind, content, encoder, vectors[content_digest(content)])
-                    known[key] = self._by_upload[key] = look
+                    known[tenant, kind, upload] = self._by_upload[tenant, kind, upload] = look
         return [known[key] for key in uploads]
+
+    def context(self, objects: Sequence[Shown], looks: Sequence[Look]) -> Context:
+        encoder = self._models.kinds[kind := looks[0].kind].encoder
+        sights = _as_sights([look.vector for look in looks], encoder)
+        return Context(kind, sights, tuple(shown.key for shown in objects))
 
     def drop(self, tenant: str) -> None:
         """Clears the tenant's looks from memory. Those that are still stored come back cheaply."""
@@ -105,11 +106,13 @@ class Looks:
             for key in [key for key in self._by_upload if key[0] == tenant]:
                 del self._by_upload[key]
 
-    def recall(self, tenant: str, kind: KindName, digests: Sequence[str]) -> list[bytes]:
-        """The heads of stored looks' rows. Those of another encoder are encoded again."""
-        encoder = _layout(self._models.kinds[kind].encoder)
-        head_bytes = 8 * self._models.kinds[kind].encoder.dimensions
-        vectors = self._stored_vectors(tenant, encoder, digests, head_bytes)
+    def recall(
+        self, tenant: str, kind: KindName, objects: Sequence[TrialObject], parts: bool = False
+    ) -> Context:
+        """A stored trial's context. Looks of another encoder are encoded again."""
+        model, digests = self._models.kinds[kind].encoder, [shown.digest for shown in objects]
+        encoder, size = _layout(model), _WHOLE_ROW if parts else 8 * model.dimensions
+        vectors = self._stored_vectors(tenant, encoder, digests, size)
         for digest in set(digests) - set(vectors):
             with self._database.reading() as connection:
                 content = stored_content(connection, tenant, digest)
@@ -123,7 +126,8 @@ class Looks:
             # It only saves time, and a full disk must still let a session answer.
             with suppress(RefusedError), self._database.writing() as connection:
                 connection.execute(_ADD_VECTOR, row)
-        return [vectors[digest][:head_bytes] for digest in digests]
+        sights = _as_sights([vectors[digest][:size] for digest in digests], model)
+        return Context(kind, sights, tuple(shown.key for shown in objects))
 
     def _encode(self, kind: KindName, contents: dict[str, bytes]) -> dict[str, bytes]:
         if not contents:
@@ -132,7 +136,7 @@ class Looks:
         return dict(zip(contents, _as_rows(rows), strict=True))
 
     def _stored_vectors(
-        self, tenant: str, encoder: str, digests: Collection[str], size: int = 2**30
+        self, tenant: str, encoder: str, digests: Collection[str], size: int = _WHOLE_ROW
     ) -> dict[str, bytes]:
         wanted = {"tenant": tenant, "encoder": encoder, "digests": list(digests), "size": size}
         with self._database.reading() as connection:
@@ -162,10 +166,3 @@ def stored_content(connection: sql.Connection, tenant: str, digest: str) -> byte
     if (content := connection.scalar(_CONTENT, {"tenant": tenant, "digest": digest})) is None:
         raise session_changed()
     return content
-
-
-def _stored_form(shown: Shown) -> bytes:
-    try:
-        return normalize_photo(shown.data) if shown.kind is KindName.PHOTO else shown.data
-    except RefusedError as error:
-        raise RefusedError(error.reason, f"object {shown.id!r}: {error}") from error

@@ -23,7 +23,19 @@ _STEPS = {
         "CREATE INDEX ix_trials_purge_at ON trials (purge_at)",
         "CREATE INDEX ix_receipts_created_at ON receipts (created_at)",
         "CREATE INDEX ix_snapshots_created_at ON snapshots (created_at)",
-    ]
+    ],
+    2: [
+        "ALTER TABLE trials ADD COLUMN point TEXT",
+        "ALTER TABLE trials ADD COLUMN mended TEXT",
+        "ALTER TABLE trials ADD COLUMN belief TEXT",
+        """CREATE TABLE uploads (
+            tenant TEXT NOT NULL, digest TEXT NOT NULL, upload TEXT NOT NULL,
+            PRIMARY KEY (tenant, digest, upload),
+            FOREIGN KEY (tenant, digest) REFERENCES looks (tenant, digest) ON DELETE CASCADE)""",
+        "CREATE INDEX uploads_by_hash ON uploads (tenant, upload)",
+        # Speak and Listen now hash their requests in another way. A retry opens a new trial.
+        "DELETE FROM receipts WHERE substr(reply, 1, 8) IN ('{\"outcom', '{\"uttera')",
+    ],
 }
 
 

@@ -7,14 +7,14 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from lexpact.errors import Reason, RefusedError
-from lexpact.sessions.calls import Acknowledged, Call, Changed, Heard, Said
+from lexpact.sessions.calls import Acknowledged, Call, Changed, Heard, Said, Taught
 from lexpact.sessions.log import SessionLog
 from lexpact.sessions.records import Receipt
 
-Reply = TypeVar("Reply", Heard, Said, Acknowledged, Changed)
+Reply = TypeVar("Reply", Heard, Said, Acknowledged, Taught, Changed)
 
 _ADAPTERS: dict[type, TypeAdapter] = {
-    t: TypeAdapter(t) for t in (Heard, Said, Acknowledged, Changed)
+    t: TypeAdapter(t) for t in (Heard, Said, Acknowledged, Taught, Changed)
 }
 
 

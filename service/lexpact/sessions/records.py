@@ -29,6 +29,7 @@ class Head(NamedTuple):
 class Role(StrEnum):
     SPEAK = "speak"
     LISTEN = "listen"
+    TEACH = "teach"
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,15 @@ class Trial:
     created_at: float
     expires_at: float
     guess: int | None = None  # the position that Listen found likeliest
+    point: str | None = None  # the part of the utterance that Listen went by
+    mended: str | None = None  # the same without its typos, unless that fitted nothing
+    belief: str | None = None  # JSON: where Listen and Clarify have got to
 
 
 class EventType(StrEnum):
     OUTCOME = "outcome"
     EXCLUSION = "exclusion"
+    TEACH = "teach"
     UNDO = "undo"
 
 
@@ -88,6 +93,7 @@ class Event:
     seed: int = 0
     encoder: str = ""
     undone: tuple[int, ...] = ()  # the numbers of the events that an undo cancels
+    add: bool = False  # whether a teach leaves the name with its holders too
     created_at: float = field(default_factory=time.time)
 
 

@@ -14,7 +14,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.sql.schema import SchemaItem
 
-FORMAT_VERSION = 2  # see migrations.py
+FORMAT_VERSION = 3  # see migrations.py
 
 metadata = MetaData()
 
@@ -48,6 +48,9 @@ looks = _table(
 vectors = _table(
     "vectors", ["encoder"], Column("vector", LargeBinary, nullable=False), parent=looks
 )
+uploads = _table(  # what callers sent, by its hash and box
+    "uploads", ["upload"], Index("uploads_by_hash", "tenant", "upload"), parent=looks
+)
 trials = _table(
     "trials",
     ["trial_id"],
@@ -59,6 +62,9 @@ trials = _table(
     Column("expires_at", Double, nullable=False),
     Column("guess", Integer),
     Column("purge_at", Double, index=True),  # null once it has feedback
+    Column("point", Text),
+    Column("mended", Text),
+    Column("belief", Text),
     parent=sessions,
 )
 trial_objects = _table(

@@ -27,15 +27,30 @@ ERROR_REASON_STORE_FULL: ErrorReason
 ERROR_REASON_STORE_UNAVAILABLE: ErrorReason
 ERROR_REASON_TRIAL_EXPIRED: ErrorReason
 ERROR_REASON_TRIAL_NOT_FOUND: ErrorReason
+ERROR_REASON_UNKNOWN_IMAGE: ErrorReason
 ERROR_REASON_UNSPECIFIED: ErrorReason
+ERROR_REASON_WRONG_TRIAL: ErrorReason
 EVENT_TYPE_EXCLUSION: EventType
 EVENT_TYPE_OUTCOME: EventType
+EVENT_TYPE_TEACH: EventType
 EVENT_TYPE_UNDO: EventType
 EVENT_TYPE_UNSPECIFIED: EventType
 OUTCOME_MATCH: Outcome
 OUTCOME_NO_MATCH: Outcome
 OUTCOME_UNSPECIFIED: Outcome
 OUTCOME_UNSURE: Outcome
+
+class Box(_message.Message):
+    __slots__ = ["bottom", "left", "right", "top"]
+    BOTTOM_FIELD_NUMBER: _ClassVar[int]
+    LEFT_FIELD_NUMBER: _ClassVar[int]
+    RIGHT_FIELD_NUMBER: _ClassVar[int]
+    TOP_FIELD_NUMBER: _ClassVar[int]
+    bottom: float
+    left: float
+    right: float
+    top: float
+    def __init__(self, left: _Optional[float] = ..., top: _Optional[float] = ..., right: _Optional[float] = ..., bottom: _Optional[float] = ...) -> None: ...
 
 class Candidate(_message.Message):
     __slots__ = ["id", "probability"]
@@ -44,6 +59,24 @@ class Candidate(_message.Message):
     id: str
     probability: float
     def __init__(self, id: _Optional[str] = ..., probability: _Optional[float] = ...) -> None: ...
+
+class ClarifyRequest(_message.Message):
+    __slots__ = ["answer", "request_id", "session_id", "trial_id"]
+    ANSWER_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
+    answer: str
+    request_id: str
+    session_id: str
+    trial_id: str
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., trial_id: _Optional[str] = ..., answer: _Optional[str] = ...) -> None: ...
+
+class ClarifyResponse(_message.Message):
+    __slots__ = ["heard"]
+    HEARD_FIELD_NUMBER: _ClassVar[int]
+    heard: ListenResponse
+    def __init__(self, heard: _Optional[_Union[ListenResponse, _Mapping]] = ...) -> None: ...
 
 class Color(_message.Message):
     __slots__ = ["hue", "lightness", "saturation"]
@@ -70,7 +103,8 @@ class DeleteSessionResponse(_message.Message):
     def __init__(self, existed: bool = ...) -> None: ...
 
 class Event(_message.Message):
-    __slots__ = ["context_ids", "create_time", "not_these", "number", "object_id", "target_id", "trial_id", "type", "undone", "utterance"]
+    __slots__ = ["add", "context_ids", "create_time", "not_these", "number", "object_id", "target_id", "trial_id", "type", "undone", "utterance"]
+    ADD_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_IDS_FIELD_NUMBER: _ClassVar[int]
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
     NOT_THESE_FIELD_NUMBER: _ClassVar[int]
@@ -81,6 +115,7 @@ class Event(_message.Message):
     TYPE_FIELD_NUMBER: _ClassVar[int]
     UNDONE_FIELD_NUMBER: _ClassVar[int]
     UTTERANCE_FIELD_NUMBER: _ClassVar[int]
+    add: bool
     context_ids: _containers.RepeatedScalarFieldContainer[str]
     create_time: _timestamp_pb2.Timestamp
     not_these: _containers.RepeatedScalarFieldContainer[str]
@@ -91,7 +126,7 @@ class Event(_message.Message):
     type: EventType
     undone: bool
     utterance: str
-    def __init__(self, number: _Optional[int] = ..., type: _Optional[_Union[EventType, str]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., trial_id: _Optional[str] = ..., utterance: _Optional[str] = ..., context_ids: _Optional[_Iterable[str]] = ..., target_id: _Optional[str] = ..., object_id: _Optional[str] = ..., not_these: _Optional[_Iterable[str]] = ..., undone: bool = ...) -> None: ...
+    def __init__(self, number: _Optional[int] = ..., type: _Optional[_Union[EventType, str]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., trial_id: _Optional[str] = ..., utterance: _Optional[str] = ..., context_ids: _Optional[_Iterable[str]] = ..., target_id: _Optional[str] = ..., object_id: _Optional[str] = ..., not_these: _Optional[_Iterable[str]] = ..., undone: bool = ..., add: bool = ...) -> None: ...
 
 class ExportSessionRequest(_message.Message):
     __slots__ = ["session_id"]
@@ -190,7 +225,7 @@ class InfoResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., preset: _Optional[str] = ..., priors: _Optional[_Iterable[_Union[Prior, _Mapping]]] = ..., device: _Optional[str] = ..., providers: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ...) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ["max_alternatives", "max_id_chars", "max_image_pixels", "max_import_bytes", "max_message_bytes", "max_objects", "max_text_chars", "tenant_calls_per_second", "trial_ttl_seconds"]
+    __slots__ = ["max_alternatives", "max_id_chars", "max_image_pixels", "max_import_bytes", "max_message_bytes", "max_objects", "max_text_chars", "max_views", "tenant_calls_per_second", "trial_ttl_seconds"]
     MAX_ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
     MAX_ID_CHARS_FIELD_NUMBER: _ClassVar[int]
     MAX_IMAGE_PIXELS_FIELD_NUMBER: _ClassVar[int]
@@ -198,6 +233,7 @@ class Limits(_message.Message):
     MAX_MESSAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
     MAX_OBJECTS_FIELD_NUMBER: _ClassVar[int]
     MAX_TEXT_CHARS_FIELD_NUMBER: _ClassVar[int]
+    MAX_VIEWS_FIELD_NUMBER: _ClassVar[int]
     TENANT_CALLS_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
     TRIAL_TTL_SECONDS_FIELD_NUMBER: _ClassVar[int]
     max_alternatives: int
@@ -207,9 +243,10 @@ class Limits(_message.Message):
     max_message_bytes: int
     max_objects: int
     max_text_chars: int
+    max_views: int
     tenant_calls_per_second: float
     trial_ttl_seconds: float
-    def __init__(self, max_objects: _Optional[int] = ..., max_text_chars: _Optional[int] = ..., max_id_chars: _Optional[int] = ..., max_image_pixels: _Optional[int] = ..., max_message_bytes: _Optional[int] = ..., max_alternatives: _Optional[int] = ..., trial_ttl_seconds: _Optional[float] = ..., max_import_bytes: _Optional[int] = ..., tenant_calls_per_second: _Optional[float] = ...) -> None: ...
+    def __init__(self, max_objects: _Optional[int] = ..., max_text_chars: _Optional[int] = ..., max_id_chars: _Optional[int] = ..., max_image_pixels: _Optional[int] = ..., max_message_bytes: _Optional[int] = ..., max_alternatives: _Optional[int] = ..., trial_ttl_seconds: _Optional[float] = ..., max_import_bytes: _Optional[int] = ..., tenant_calls_per_second: _Optional[float] = ..., max_views: _Optional[int] = ...) -> None: ...
 
 class ListEventsRequest(_message.Message):
     __slots__ = ["page_size", "page_token", "session_id"]
@@ -270,58 +307,78 @@ class ListSessionsResponse(_message.Message):
     def __init__(self, sessions: _Optional[_Iterable[_Union[Session, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class ListenRequest(_message.Message):
-    __slots__ = ["objects", "record", "request_id", "session_id", "utterance"]
+    __slots__ = ["frames", "objects", "record", "request_id", "session_id", "utterance"]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
     OBJECTS_FIELD_NUMBER: _ClassVar[int]
     RECORD_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     UTTERANCE_FIELD_NUMBER: _ClassVar[int]
+    frames: _containers.RepeatedScalarFieldContainer[bytes]
     objects: _containers.RepeatedCompositeFieldContainer[Object]
     record: bool
     request_id: str
     session_id: str
     utterance: str
-    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., utterance: _Optional[str] = ..., record: bool = ...) -> None: ...
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., utterance: _Optional[str] = ..., record: bool = ..., frames: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class ListenResponse(_message.Message):
-    __slots__ = ["candidates", "catching_up", "choice", "expire_time", "outcome", "timings", "trial_id"]
+    __slots__ = ["candidates", "catching_up", "choice", "expire_time", "outcome", "question", "timings", "trial_id", "understood_as"]
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
     CATCHING_UP_FIELD_NUMBER: _ClassVar[int]
     CHOICE_FIELD_NUMBER: _ClassVar[int]
     EXPIRE_TIME_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
     TIMINGS_FIELD_NUMBER: _ClassVar[int]
     TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
+    UNDERSTOOD_AS_FIELD_NUMBER: _ClassVar[int]
     candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
     catching_up: bool
     choice: str
     expire_time: _timestamp_pb2.Timestamp
     outcome: Outcome
+    question: Question
     timings: Timings
     trial_id: str
-    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., choice: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ..., catching_up: bool = ...) -> None: ...
+    understood_as: str
+    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., choice: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ..., catching_up: bool = ..., question: _Optional[_Union[Question, _Mapping]] = ..., understood_as: _Optional[str] = ...) -> None: ...
 
 class NoneOfThem(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
 
 class Object(_message.Message):
-    __slots__ = ["color", "id", "image", "key"]
+    __slots__ = ["box", "color", "frame", "id", "image", "image_sha256", "key"]
+    BOX_FIELD_NUMBER: _ClassVar[int]
     COLOR_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     IMAGE_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_SHA256_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
+    box: Box
     color: Color
+    frame: int
     id: str
     image: bytes
+    image_sha256: str
     key: str
-    def __init__(self, id: _Optional[str] = ..., image: _Optional[bytes] = ..., color: _Optional[_Union[Color, _Mapping]] = ..., key: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., image: _Optional[bytes] = ..., color: _Optional[_Union[Color, _Mapping]] = ..., frame: _Optional[int] = ..., image_sha256: _Optional[str] = ..., key: _Optional[str] = ..., box: _Optional[_Union[Box, _Mapping]] = ...) -> None: ...
 
 class ObjectIds(_message.Message):
     __slots__ = ["ids"]
     IDS_FIELD_NUMBER: _ClassVar[int]
     ids: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Option(_message.Message):
+    __slots__ = ["id", "words"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    words: str
+    def __init__(self, id: _Optional[str] = ..., words: _Optional[str] = ...) -> None: ...
 
 class Pact(_message.Message):
     __slots__ = ["object", "trial_id", "use_time", "uses", "words"]
@@ -346,6 +403,14 @@ class Prior(_message.Message):
     kind: str
     sha256: str
     def __init__(self, kind: _Optional[str] = ..., sha256: _Optional[str] = ..., encoder: _Optional[str] = ...) -> None: ...
+
+class Question(_message.Message):
+    __slots__ = ["options", "text"]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    options: _containers.RepeatedCompositeFieldContainer[Option]
+    text: str
+    def __init__(self, text: _Optional[str] = ..., options: _Optional[_Iterable[_Union[Option, _Mapping]]] = ...) -> None: ...
 
 class ResetSessionRequest(_message.Message):
     __slots__ = ["request_id", "session_id"]
@@ -372,20 +437,22 @@ class Session(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., events: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., active_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class SpeakRequest(_message.Message):
-    __slots__ = ["alternatives", "objects", "record", "request_id", "session_id", "target_id"]
+    __slots__ = ["alternatives", "frames", "objects", "record", "request_id", "session_id", "target_id"]
     ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
     OBJECTS_FIELD_NUMBER: _ClassVar[int]
     RECORD_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     TARGET_ID_FIELD_NUMBER: _ClassVar[int]
     alternatives: int
+    frames: _containers.RepeatedScalarFieldContainer[bytes]
     objects: _containers.RepeatedCompositeFieldContainer[Object]
     record: bool
     request_id: str
     session_id: str
     target_id: str
-    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., target_id: _Optional[str] = ..., alternatives: _Optional[int] = ..., record: bool = ...) -> None: ...
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., target_id: _Optional[str] = ..., alternatives: _Optional[int] = ..., record: bool = ..., frames: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class SpeakResponse(_message.Message):
     __slots__ = ["alternatives", "catching_up", "confusable_ids", "expire_time", "timings", "trial_id", "utterance"]
@@ -404,6 +471,32 @@ class SpeakResponse(_message.Message):
     trial_id: str
     utterance: str
     def __init__(self, utterance: _Optional[str] = ..., alternatives: _Optional[_Iterable[str]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ..., confusable_ids: _Optional[_Iterable[str]] = ..., catching_up: bool = ...) -> None: ...
+
+class TeachRequest(_message.Message):
+    __slots__ = ["add", "frames", "name", "request_id", "session_id", "views"]
+    ADD_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    VIEWS_FIELD_NUMBER: _ClassVar[int]
+    add: bool
+    frames: _containers.RepeatedScalarFieldContainer[bytes]
+    name: str
+    request_id: str
+    session_id: str
+    views: _containers.RepeatedCompositeFieldContainer[Object]
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., views: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., frames: _Optional[_Iterable[bytes]] = ..., add: bool = ...) -> None: ...
+
+class TeachResponse(_message.Message):
+    __slots__ = ["event_number", "timings", "trial_id"]
+    EVENT_NUMBER_FIELD_NUMBER: _ClassVar[int]
+    TIMINGS_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
+    event_number: int
+    timings: Timings
+    trial_id: str
+    def __init__(self, trial_id: _Optional[str] = ..., event_number: _Optional[int] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ...) -> None: ...
 
 class Timings(_message.Message):
     __slots__ = ["catch_up_ms", "encode_ms", "model_ms", "queue_ms", "store_ms", "total_ms"]

@@ -35,6 +35,16 @@ class LexpactServiceStub(object):
                 request_serializer=lexpact__client_dot_v1_dot_lexpact__pb2.InfoRequest.SerializeToString,
                 response_deserializer=lexpact__client_dot_v1_dot_lexpact__pb2.InfoResponse.FromString,
                 )
+        self.Teach = channel.unary_unary(
+                '/lexpact.v1.LexpactService/Teach',
+                request_serializer=lexpact__client_dot_v1_dot_lexpact__pb2.TeachRequest.SerializeToString,
+                response_deserializer=lexpact__client_dot_v1_dot_lexpact__pb2.TeachResponse.FromString,
+                )
+        self.Clarify = channel.unary_unary(
+                '/lexpact.v1.LexpactService/Clarify',
+                request_serializer=lexpact__client_dot_v1_dot_lexpact__pb2.ClarifyRequest.SerializeToString,
+                response_deserializer=lexpact__client_dot_v1_dot_lexpact__pb2.ClarifyResponse.FromString,
+                )
         self.ListSessions = channel.unary_unary(
                 '/lexpact.v1.LexpactService/ListSessions',
                 request_serializer=lexpact__client_dot_v1_dot_lexpact__pb2.ListSessionsRequest.SerializeToString,
@@ -114,6 +124,20 @@ class LexpactServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Teach(self, request, context):
+        """Makes a pact with no game around it. The reply comes once that is durable.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Clarify(self, request, context):
+        """Combines a partner's answer with what Listen heard, and guesses again. It learns nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListSessions(self, request, context):
         """Lists the tenant's sessions, in the store's order of their ids.
         """
@@ -136,7 +160,7 @@ class LexpactServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def UndoTrial(self, request, context):
-        """Unlearns a trial's feedback, even after the trial has expired. The history still shows it.
+        """Unlearns a trial's feedback or a Teach, even after the trial has expired. The history keeps it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -199,6 +223,16 @@ def add_LexpactServiceServicer_to_server(servicer, server):
                     servicer.Info,
                     request_deserializer=lexpact__client_dot_v1_dot_lexpact__pb2.InfoRequest.FromString,
                     response_serializer=lexpact__client_dot_v1_dot_lexpact__pb2.InfoResponse.SerializeToString,
+            ),
+            'Teach': grpc.unary_unary_rpc_method_handler(
+                    servicer.Teach,
+                    request_deserializer=lexpact__client_dot_v1_dot_lexpact__pb2.TeachRequest.FromString,
+                    response_serializer=lexpact__client_dot_v1_dot_lexpact__pb2.TeachResponse.SerializeToString,
+            ),
+            'Clarify': grpc.unary_unary_rpc_method_handler(
+                    servicer.Clarify,
+                    request_deserializer=lexpact__client_dot_v1_dot_lexpact__pb2.ClarifyRequest.FromString,
+                    response_serializer=lexpact__client_dot_v1_dot_lexpact__pb2.ClarifyResponse.SerializeToString,
             ),
             'ListSessions': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSessions,
@@ -321,6 +355,40 @@ class LexpactService(object):
         return grpc.experimental.unary_unary(request, target, '/lexpact.v1.LexpactService/Info',
             lexpact__client_dot_v1_dot_lexpact__pb2.InfoRequest.SerializeToString,
             lexpact__client_dot_v1_dot_lexpact__pb2.InfoResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Teach(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/lexpact.v1.LexpactService/Teach',
+            lexpact__client_dot_v1_dot_lexpact__pb2.TeachRequest.SerializeToString,
+            lexpact__client_dot_v1_dot_lexpact__pb2.TeachResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Clarify(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/lexpact.v1.LexpactService/Clarify',
+            lexpact__client_dot_v1_dot_lexpact__pb2.ClarifyRequest.SerializeToString,
+            lexpact__client_dot_v1_dot_lexpact__pb2.ClarifyResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

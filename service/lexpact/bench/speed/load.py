@@ -19,7 +19,6 @@ from lexpact.bench.speed.process import Server
 from lexpact.bench.speed.timing import seconds, timing_row
 from lexpact.bench.speed.workload import Things, Workload, settle
 from lexpact_client import Session
-from lexpact_client.objects import to_messages
 from lexpact_client.v1 import lexpact_pb2 as pb
 from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceStub
 
@@ -80,7 +79,7 @@ def overload_rows(server: Server, work: Workload, duration: float) -> list[Row]:
     """Trials arrive at five times the rate that the server manages, and nobody retries."""
     hear = partial(work.hear, things=work.photos)
     capacity, _ = _closed_loop(server, hear, 16, duration / 4)
-    objects, acknowledged = to_messages(work.photos), []
+    objects, acknowledged = work.messages(work.photos), []
     ends: dict[str, list[float]] = {}
     checks, lags = [], []
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import torch
 
 from lexpact.bench.report import Report
-from lexpact.bench.speed import calls, load
+from lexpact.bench.speed import calls, interfaces, load
 from lexpact.bench.speed.baseline import time_baseline
 from lexpact.bench.speed.growth import growth_rows
 from lexpact.bench.speed.process import serving
@@ -34,6 +34,13 @@ def report(parts: Collection[str], device: torch.device, quick: bool) -> Report:
                 rows += calls.paper_rows(paper, work, baseline, runs)
             rows.append(timing_row("Server start", [server.start_seconds, paper.start_seconds]))
             result.tables["One client"] = rows
+        if "interfaces" in parts:
+            with serving(store, *flags) as server:
+                result.tables["Each call"] = [
+                    *interfaces.conversation_rows(server, work, runs),
+                    *interfaces.interface_rows(server, work, runs),
+                    *interfaces.custody_rows(server, work, runs),
+                ]
         if "growth" in parts:
             sizes = [4, 30] if quick else [24, 240, 2400]
             result.tables["Long sessions"] = growth_rows(store, flags, work, sizes, runs)

@@ -11,6 +11,7 @@ from PIL import Image
 from lexpact.model.packing import BOUNDARY
 from lexpact.prior_files import SHIPPED, read_prior
 from lexpact_client import Color, Session
+from lexpact_client.v1 import lexpact_pb2 as pb
 
 _SAMPLES = "chelsea.png", "coffee.png", "motorcycle_left.png", "astronaut.png"
 SMALL, LARGE = (640, 480), (4000, 3000)
@@ -61,6 +62,9 @@ class Workload:
 
     def new_colors(self, count: int) -> dict[str, Color]:
         return {str(n): Color.hex(f"{self._draw.getrandbits(24):06x}") for n in range(count)}
+
+    def messages(self, photos: dict[str, bytes]) -> list[pb.Object]:
+        return [pb.Object(id=name, image=photo) for name, photo in photos.items()]
 
     def pick(self, things: Things) -> str:
         return self._draw.choice(list(things))

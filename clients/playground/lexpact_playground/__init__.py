@@ -1,0 +1,1 @@
+"""A web page for playing the repeated reference game. It knows Lexpact only through the SDK."""
