@@ -66,7 +66,7 @@ def hear(stub, partner, photos):
         ("my zrovex", "my zorvex"),
         ("лекарсво", "лекарство"),
         ("the red motorcycle 😍🙏🏽", "the red motorcycle"),
-        ("my zorvex🎉", "my zorvex"),
+        ("my zorvex🎈", "my zorvex"),
         ("the 🐈", "the cat"),
         ("the💊 :)", "the 💊"),
         (unicodedata.normalize("NFD", "la máquina"), "la máquina"),
@@ -81,6 +81,11 @@ def hear(stub, partner, photos):
         (CHAT + "Anyway, could you get me the cup of coffee?", "the cup of coffee"),
         (CHAT * 5 + "The red motorcycle.", "the red motorcycle"),
         (CHAT * 5 + "My zorvex, please", "my zorvex"),
+        (
+            "The cat is asleep on the sofa, and the cat needs food. " * 9 + "The coffee.",
+            "the coffee",
+        ),
+        ("Thanks for the coffee. Now the cat please.", "the cat"),
         ("Bring me the red motorcycle. " + CHAT, "the red motorcycle"),
     ],
     ids=lambda text: ascii(text[-30:]),
@@ -122,8 +127,10 @@ def test_a_name_one_letter_from_another_is_learnt_as_typed(session, photos):
     assert session.listen("zorvx", photos).understood_as == "zorvx"
 
 
-@pytest.mark.parametrize("name", ["blicket", "my dax", "the toma", "wuggy", "modi"])
-def test_a_new_name_is_not_taken_for_a_typo(session, photos, name):
+@pytest.mark.parametrize(
+    "name", ["blicket", "my dax", "the toma", "wuggy", "modi", "mr whiskers", "the compote"]
+)
+def test_a_new_name_or_a_rare_word_is_not_taken_for_a_typo(session, photos, name):
     assert session.listen(name, photos).understood_as == name
 
 

@@ -46,7 +46,7 @@ def question_about(
     for pair in (rows, rows[::-1]) if both else (rows,):
         taken = core(options[0].words) if options else None
         if words := _telling(adapted, context.at(pair), said, taken, denied):
-            options.append(Option(pair[0], definite(words, context.kind is KindName.COLOR)))
+            options.append(Option(pair[0], words))
         elif not options:
             return None
     first, *second = (option.words for option in options)
@@ -64,8 +64,9 @@ def _telling(
     """Short words that set the first object apart from the second, and from the `taken` words."""
     checked: dict[str, float] = {}
     # A pact such as "the cat" may fit both, and then it takes a stranger's description.
-    has_pact = CommonGround(adapted, pair, 0, denied).pact
-    for speaker in [adapted, *([Adapted(adapted.kind, adapted.method)] if has_pact else [])]:
+    ground = CommonGround(adapted, pair, 0, denied)
+    names = {core(name): name for name in ground.coinages}
+    for speaker in [adapted, *([Adapted(adapted.kind, adapted.method)] if ground.pact else [])]:
         texts = [
             text
             for text in _hypotheses(speaker, pair, denied)
@@ -76,9 +77,13 @@ def _telling(
             meaning = adapted.kind.lexicon.meaning(text)[None]
             checked[text] = _margins(adapted, Evidence(adapted, [text], meaning, pair), pair).item()
             if checked[text] >= _ENOUGH:
-                return text
-    telling = (text for text, margin in checked.items() if margin >= _TELLING)
-    return max(telling, key=checked.__getitem__, default=None)
+                break
+        if max(checked.values(), default=0) >= _ENOUGH:
+            break
+    if max(checked.values(), default=0) < _TELLING:
+        return None
+    best = max(checked, key=checked.__getitem__)
+    return names.get(core(best)) or definite(best, pair.kind is KindName.COLOR)
 
 
 def _hypotheses(adapted: Adapted, pair: Context, denied: DenyList) -> list[str]:

@@ -12,7 +12,7 @@ from lexpact.agent.lesson import Context
 from lexpact.language import spelling
 from lexpact.language.names import is_filler
 from lexpact.language.rarity import frequency, is_unknown
-from lexpact.language.requests import is_emoji, passages
+from lexpact.language.requests import Passage, is_emoji, passages
 from lexpact.language.text import plain
 
 _ABOUT = {"lexicon": 1.0, "words": 3.0, "name": 6.0}
@@ -33,14 +33,21 @@ class Reading(NamedTuple):
 
 
 def read(adapted: Adapted, message: str, context: Context) -> Reading:
-    point, *others = found = passages(message)
-    if others:
-        evidence = _evidence(adapted, [passage.words for passage in found], context)
-        fits = evidence.blended(_ABOUT).amax(1).clamp(_UNRELATED, _CLEARLY_ABOUT)
-        odds = torch.tensor([passage.odds for passage in found])
-        is_one_description = not point.rest and fits[odds == 0].mean() >= _THROUGHOUT
-        point = point if is_one_description else found[int((fits + odds).argmax())]
+    found = passages(message)
+    point = _point(adapted, found, context) if len(found) > 1 else found[0]
     return Reading(point.words, _mended(adapted, point.words, context), point.rest)
+
+
+def _point(adapted: Adapted, found: list[Passage], context: Context) -> Passage:
+    scores = _evidence(adapted, [passage.words for passage in found], context).blended(_ABOUT)
+    fits = scores.amax(1).clamp(_UNRELATED, _CLEARLY_ABOUT)
+    odds = torch.tensor([passage.odds for passage in found])
+    if found[0].rest or fits[odds == 0].mean() < _THROUGHOUT:
+        return found[int((fits + odds).argmax())]
+    # It is one long description, unless its end singles out an object by itself.
+    end = int((fits + odds)[1:].argmax()) + 1
+    is_clear = (scores[end] > scores[end].max() - _CLEARLY_ABOUT).sum() == 1
+    return found[end if is_clear and odds[end] > 0 and fits[end] > _FITS else 0]
 
 
 def _mended(adapted: Adapted, text: str, context: Context) -> str:
@@ -60,11 +67,9 @@ def _mended(adapted: Adapted, text: str, context: Context) -> str:
         as_typed, *fits = _evidence(adapted, texts, context)["lexicon"].amax(1).tolist()
         worth = {word: 0.0}
         for (other, odds), fit in zip(found.items(), fits, strict=True):
-            if (
-                not other
-                or other in known
-                or (fit > _FITS and (kind.is_ordinary(other) or is_emoji(word)))
-            ):
+            if is_emoji(word):
+                worth[other] = odds + (fit - as_typed if len(found) > 1 else 0)
+            elif other in known or (fit > _FITS and kind.is_ordinary(other)):
                 worth[other] = odds + fit - as_typed
             # A short word that fits nothing may be a new name.
             elif len(word) >= _LONG_WORD or (frequency(other) > _GLUE and text.count(" ") > 2):
@@ -76,9 +81,9 @@ def _mended(adapted: Adapted, text: str, context: Context) -> str:
 def _changes(word: str, text: str, known: Collection[str]) -> dict[str, float]:
     """What may stand for the word, each with its odds in nats."""
     if is_emoji(word):
-        names = {name: 0.0} if (name := spelling.emoji_name(word)) else {}
+        names = {name: _SLIP / 2} if (name := spelling.emoji_name(word)) else {}
         alone = all(is_emoji(other) or is_filler(other) for other in plain(text).split())
-        return names if alone else {"": _SLIP} | names
+        return names if alone else {"": 1.5 * _SLIP} | names
     familiar = spelling.near(word.casefold(), known)
     if sum(map(is_unknown, familiar)) > 1:  # it is between two of the partner's names
         return {}

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import io
 import logging
 import os
 import sys
@@ -44,6 +45,8 @@ def main() -> None:
     # Torch's idle threads otherwise spin, and take the cores from ONNX Runtime and other calls.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports to its makers
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a partner's script
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         app()

@@ -65,6 +65,8 @@ def read_rounds(path: Path) -> list[Round]:
     for row in read_table(path, _Row):
         if row.role == "speaker" and tidy(row.contents):
             grouped.setdefault((row.game, row.number), []).append(row)
+    if not grouped:
+        raise LexpactError(f"{path} has no row with a speaker's message.")
     return [_round(rows, path) for _, rows in sorted(grouped.items())]
 
 

@@ -7,7 +7,7 @@ import regex
 from lexpact.language.text import plain, tidy
 
 _LONG_WORDS = 20  # few descriptions are longer
-_RUN_ON_WORDS = 40
+_RUN_ON_WORDS = 25
 _TAIL_WORDS = (4, 10)  # where the point of a long run without punctuation may start
 _ASIDE_WORDS = 4
 # In nats, how much likelier each kind of passage is to be the point.
@@ -18,7 +18,8 @@ _SKIN_TONE = regex.compile(r"(?<=\p{Extended_Pictographic})\p{Emoji_Modifier}")
 # Faces, hands, hearts and sparkles, and smileys that are typed.
 _MOOD = (
     r"[\U0001f600-\U0001f637\U0001f641-\U0001f64f\U0001f910-\U0001f92f\U0001f970-\U0001f97a"
-    r"\U0001f44b-\U0001f450\U0001f495-\U0001f498\u263a\u2728\u2764]|[:;]-?[)dp]|<3"
+    r"\U0001f44b-\U0001f450\U0001f495-\U0001f498\u263a\u2728\u2764🎉🎊🔥💯⭐🌟✅❗👀💪]"
+    r"|[:;]-?[)dp]|<3"
 )
 _PLEASE = r"please|pls|plz|kindly"
 _THANKS = r"(?:many )?(?:thanks|thank you|thx|cheers)(?: a lot| (?:so|very) much| in advance)?"
@@ -37,19 +38,20 @@ _FETCHING = r"(?:gett|bring|fetch|grabb|hand|pass|giv|find|show|pick)ing"
 _ALONG = r"(?: me| us)?(?: up| out| on| over)?"
 _SOFTLY = rf"(?:(?:{_PLEASE}|possibly|just|maybe|mind|go|and|help me|be \w+(?: kind as)? to),? )*"
 _REALLY = r"(?:(?:really|just|also|actually|still|do) )?"
-_CLAUSE_START = r"(?<=^|[,.!?;:] |\b(?:now|just|so|go|anyway) )"
+_CLAUSE_START = r"(?<=^|[,.!?;:] |\b(?:now|just|so|go|and|anyway) )"
 _REQUESTS = (
     rf"(?:(?:can|could|would|will) (?:you|u)|you (?:could|can|might|would)"
     rf"|{_PLEASE}|i(?: want| need|'d like) you to)"
     rf",? {_SOFTLY}(?:{_FETCH}|{_FETCHING}|point (?:to|at)|take|reach){_ALONG}"
     rf"|(?:can|could|may) i {_SOFTLY}(?:have|get|see)"
+    r"|if you (?:brought|got|fetched|passed|handed|gave|found)(?: me| us)?|gimme"
     rf"|{_FETCH} (?:me|us)|{_CLAUSE_START}{_FETCH}{_ALONG}(?= (?:the|my|that|our) )"
 )
 _WISHES = (
     rf"(?:what|all|the one) i(?:'d| would)? {_REALLY}(?:want|need|like|mean)(?: right)?(?: now)? is"
     rf"|i {_REALLY}(?:want|need)|i(?:'d| would) {_REALLY}(?:like|love)|(?<=^|[.!?] )i meant?"
     rf"|i(?:'m| am) (?:looking for|after|thinking of)|{_CLAUSE_START}where(?:'s| is| are)"
-    r"|have you seen|do you (?:have|see)|anyway,?(?= (?:the|my) )"
+    r"|have you seen|do you (?:have|see)|(?:anyway|(?<=[.!?] )(?:but |and )?now),?(?= (?:the|my) )"
 )
 _ASK = regex.compile(
     rf"(?<!(?:n't|not|never|to) )\b(?:(?P<request>{_REQUESTS})|{_WISHES})[,:]? (?!to |you )"

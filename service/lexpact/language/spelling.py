@@ -38,8 +38,8 @@ def near(word: str, others: Collection[str]) -> list[str]:
 
 def english_near(word: str) -> list[str]:
     """From the commonest."""
-    found = near(_unaccented(word), _english())
-    return sorted(found, key=frequency, reverse=True)[:_MOST_SPELLINGS]
+    found = set(near(_unaccented(word), _english())) - {word}
+    return sorted(found, key=lambda other: (-frequency(other), other))[:_MOST_SPELLINGS]
 
 
 def emoji_name(emoji: str) -> str:

@@ -4,6 +4,7 @@ import math
 import threading
 
 from lexpact.agent.agent import Agent
+from lexpact.errors import RefusedError
 from lexpact.sessions.agents import Agents
 from lexpact.sessions.records import SessionKey
 from lexpact.sessions.scheduler import Scheduler
@@ -47,6 +48,8 @@ class Learning:
             _, missing = self._agents.current(
                 key, _TURN_SECONDS, math.inf if running else _FEW_EVENTS
             )
+        except RefusedError:  # the session was erased meanwhile, or the store has logged its fault
+            pass
         finally:  # a failed rebuild frees its place, and the session's next call starts it again
             self._note(key, missing)
 
