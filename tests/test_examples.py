@@ -58,7 +58,7 @@ def test_the_sdk_passes_its_own_tests(client, tmp_path, python):
 def test_the_docs_python_runs_at_the_sdks_floors(client, folder, page):
     program = "\n".join(blocks(page, "python")).replace("localhost:50051", client.addresses.grpc)
     python = os.environ[BARE if page == "README.md" else WITH_IMAGES]
-    assert run(python, "-c", program, cwd=folder)
+    assert run(python, "-c", program, cwd=folder, stdin=subprocess.DEVNULL)
 
 
 @pytest.mark.ci

@@ -122,5 +122,5 @@ def _netpbm(image: Any, bgr: bool) -> bytes:
         hidden = (255 - pixels[..., :3]) * (pixels[..., 3:] / np.float32(255))
         pixels = 255 - hidden.round().astype(np.uint8)
     if bgr:
-        pixels = pixels.take(range(pixels.shape[2])[::-1], axis=2)
+        pixels = np.stack([pixels[..., n] for n in reversed(range(pixels.shape[2]))], axis=2)
     return f"P{5 if channels == 1 else 6} {width} {height} 255\n".encode() + pixels.tobytes()

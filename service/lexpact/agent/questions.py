@@ -72,10 +72,9 @@ def _telling(
             for text in _hypotheses(speaker, pair, denied)
             if not (taken and (core(text) <= taken or taken <= core(text))) and text not in checked
         ]
-        # The best by the student's guess is often just the one that it overrates most.
-        for text in _promising(adapted, texts, pair, stale)[:_CHECKS] if texts else ():
-            meaning = adapted.kind.lexicon.meaning(text)[None]
-            checked[text] = _margins(adapted, Evidence(adapted, [text], meaning, pair), pair).item()
+        for text, guess in _promising(adapted, texts, pair, stale)[:_CHECKS] if texts else ():
+            # The best by the student's guess is often just the one that it overrates most.
+            checked[text] = guess if guess >= _CLEAR else _true_margin(adapted, text, pair)
             if checked[text] >= _ENOUGH:
                 break
         if max(checked.values(), default=0) >= _ENOUGH:
@@ -96,15 +95,19 @@ def _hypotheses(adapted: Adapted, pair: Context, denied: DenyList) -> list[str]:
 
 def _promising(
     adapted: Adapted, texts: list[str], pair: Context, stale: Collection[frozenset[str]]
-) -> list[str]:
-    """From the best."""
+) -> list[tuple[str, float]]:
+    """From the best, each with a guess at its margin."""
     evidence = Evidence.guessed(adapted, texts, pair)
     margins = _margins(adapted, evidence, pair)
     costs = [_PER_WORD * len(text.split()) + _STALE * (core(text) in stale) for text in texts]
     worth = margins.clamp(max=_CLEAR) + _FAMILIAR * evidence["words"][:, 0] - torch.tensor(costs)
-    return [
-        texts[n] for n in worth.argsort(descending=True, stable=True).tolist() if margins[n] > 0
-    ]
+    order = worth.argsort(descending=True, stable=True).tolist()
+    return [(texts[n], margins[n].item()) for n in order if margins[n] > 0]
+
+
+def _true_margin(adapted: Adapted, text: str, pair: Context) -> float:
+    meaning = adapted.kind.lexicon.meaning(text)[None]
+    return _margins(adapted, Evidence(adapted, [text], meaning, pair), pair).item()
 
 
 def _margins(adapted: Adapted, evidence: Evidence, pair: Context) -> torch.Tensor:

@@ -46,7 +46,7 @@ def revised(adapted: Adapted, belief: Belief, answer: str, context: Context) -> 
     """`answer` may be empty."""
     options = belief.question.options if belief.question else ()
     offered = [option.row for option in options] or belief.ranking[:1]
-    said = remarks(answer)
+    said = [remark for remark in remarks(answer) if remark.move is not Move.PASS]
     if echoed := [o.row for o in options if plain(answer) == o.words]:  # whatever words it has
         return _chosen(belief, echoed)
     for remark in said:

@@ -51,7 +51,7 @@ def upright(data: bytes, reduced: bool = False) -> Image.Image:
         picture.getexif()
         picture.info.pop("exif", None)  # it has been read, and odd tags fail to be written back
         ImageOps.exif_transpose(picture, in_place=True)
-        return picture
+        return _resizable(picture)
 
 
 def read_photo(path: Path) -> bytes:
@@ -91,7 +91,6 @@ def _stored(picture: Image.Image) -> bytes:
     """Colours are converted last, so a picture that the SDK has shrunk gives the same bytes."""
     profile, stored = picture.info.get("icc_profile"), io.BytesIO()
     with _as_refusal():
-        picture = _resizable(picture)
         picture.thumbnail((STORED_SIDE, STORED_SIDE), Image.Resampling.BICUBIC)
         if picture.has_transparency_data:
             white = Image.new("RGBA", picture.size, "white")
