@@ -104,18 +104,18 @@ def test_the_chat_page_learns_a_visitors_word(client):
 
     chat = sys.executable, ROOT / "examples/chat/server.py", "--address", client.addresses.grpc
     with web_server(*chat, "--port", "0") as url, browser_page(url) as page:
+        offers = page.locator("#offers img")
 
-        def say(text, offers):
+        def say(text):
+            lines = page.locator("#log p").count()
             page.get_by_label("Message").fill(text)
             page.keyboard.press("Enter")
-            expect(page.locator("#offers img")).to_have_count(offers)
+            expect(page.locator("#log p")).to_have_count(lines + 2)
+            return [offer.get_attribute("alt") for offer in offers.all()]
 
-        say("<script>my zorvex</script>", 4)
-        page.get_by_role("button", name="Product 1").click()
+        ordered = say("<script>my zorvex</script>")[-1]
+        offers.last.click()
         expect(page.locator("#log p").last).to_contain_text("Ordered")
-        say("hi, I'd like <script>my zorvex</script> please", 1)
-        expect(page.get_by_alt_text("Product 1")).to_be_visible()
-        page.get_by_label("Message").fill("no, the cat")
-        page.keyboard.press("Enter")
-        expect(page.get_by_alt_text("Product 0")).to_be_visible()
+        assert say("hi, I'd like <script>my zorvex</script> please") == [ordered]
+        assert ordered not in say("not that one")
         expect(page.locator("#log p.visitor").first).to_have_text("<script>my zorvex</script>")

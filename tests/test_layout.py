@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 
 import lexpact
+from lexpact import limits
 from lexpact.errors import Reason
+from lexpact.perception.photos import STORED_SIDE
 from lexpact.prior_files import SHIPPED
 from lexpact.server.statuses import STATUS_OF
+from lexpact_client import limits as sdk_limits
 from lexpact_client.v1 import lexpact_pb2 as pb
 
 SOURCE = Path(lexpact.__file__).parent
@@ -63,6 +66,11 @@ def test_the_proto_gives_every_reason_with_its_status():
             i for i, line in enumerate(lines) if line.startswith(f"ERROR_REASON_{reason.name} ")
         )
         assert lines[place - 1].startswith(f"// {STATUS_OF[reason].name}.")
+
+
+def test_the_sdk_and_the_server_agree_on_the_limits():
+    ours = sdk_limits.MAX_MESSAGE_BYTES, sdk_limits.MAX_PIXELS, sdk_limits.STORED_SIDE
+    assert ours == (limits.MAX_MESSAGE_BYTES, limits.MAX_IMAGE_PIXELS, STORED_SIDE)
 
 
 def test_the_playground_knows_only_the_sdk():

@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import COLORS, teach
+from lexpact.games.recorded import RecordedGame, RecordedTrial
+from lexpact.games.typed import Typing, retyped
 from lexpact.language.answers import remarks
 from lexpact.language.requests import gist, passages
 from lexpact.language.text import plain
@@ -176,3 +178,11 @@ def test_any_text_is_served_or_refused_for_a_reason(stub, first, second, flag):
         assert sum(each.probability for each in heard.candidates) == pytest.approx(1)
     except grpc.RpcError as error:
         assert dict(error.trailing_metadata())["lexpact-error-reason"] == "ERROR_REASON_EMPTY_TEXT"
+
+
+@pytest.mark.parametrize("typing", list(Typing))
+def test_a_retyped_game_is_read_as_the_original(hear, photos, typing):
+    trial = RecordedTrial(tuple(photos.values()), photos["motorcycle"], "the red motorcycle", None)
+    typed = {each.utterance for each in retyped(RecordedGame("1", [trial] * 8), typing, 0).trials}
+    assert len(typed - {trial.utterance}) > 3
+    assert {hear(text).understood_as for text in typed} == {trial.utterance}

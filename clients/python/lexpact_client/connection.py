@@ -17,6 +17,7 @@ import grpc
 
 from lexpact_client.budget import RetryBudget
 from lexpact_client.errors import LexpactError, OverloadedError, from_rpc_error
+from lexpact_client.limits import MAX_MESSAGE_BYTES
 from lexpact_client.steps import Pause, Rpc, Steps
 from lexpact_client.uploads import Uploads
 from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceStub
@@ -24,8 +25,8 @@ from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceStub
 Result = TypeVar("Result")
 
 _CHANNEL_OPTIONS = [
-    ("grpc.max_send_message_length", 64 * 2**20),
-    ("grpc.max_receive_message_length", 64 * 2**20),
+    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.max_reconnect_backoff_ms", 2000),  # the default leaves a restarted server for minutes
 ]
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 1.5

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lexpact_client.limits import MAX_PIXELS, STORED_SIDE
 from lexpact_client.objects import Box
 
-_STORED_SIDE, _MAX_PIXELS = 448, 64_000_000  # the server's
 _LARGE_BYTES = 2**19
 _PNG_BYTES_PER_PIXEL = 2
 # Pillow opens dozens more, some through external programs.
@@ -26,7 +26,10 @@ def file_bytes(image: Any, bgr: bool) -> bytes:
     if isinstance(image, bytes | bytearray | memoryview):
         return bytes(image)
     if hasattr(image, "getbands"):
-        return _tiff(_upright(image))
+        try:
+            return _tiff(_upright(image))
+        except OSError as error:  # PIL reads its file only now
+            raise ValueError(f"the image is damaged: {error}") from error
     if hasattr(image, "__array__"):
         return _netpbm(image, bgr)
     if hasattr(image, "read"):
@@ -51,12 +54,12 @@ def shrunk(data: bytes, boxes: Sequence[Box]) -> list[bytes] | None:
         from PIL import Image
 
         picture: Any = Image.open(io.BytesIO(data), formats=_FORMATS)
-        areas = (min((b[2] - b[0]) * (b[3] - b[1]), _STORED_SIDE**2) for b in boxes)
+        areas = (min((b[2] - b[0]) * (b[3] - b[1]), STORED_SIDE**2) for b in boxes)
         too_many = _PNG_BYTES_PER_PIXEL * sum(areas) > len(data)
-        if too_many or picture.width * picture.height > _MAX_PIXELS:
+        if too_many or picture.width * picture.height > MAX_PIXELS:
             return None
         if not boxes:
-            picture.draft("RGB", (_STORED_SIDE, _STORED_SIDE))
+            picture.draft("RGB", (STORED_SIDE, STORED_SIDE))
         picture = _upright(picture)
         parts = [_crop(picture, box) for box in boxes] or [picture]
         return [_thumbnail(part) for part in parts] if picture.mode in _SHRINKABLE else None
@@ -68,7 +71,9 @@ def _upright(picture: Any) -> Any:
     from PIL import ImageOps
 
     picture = ImageOps.exif_transpose(picture)
-    if picture.mode in ("1", "P", "PA") or "transparency" in picture.info:
+    if picture.mode.startswith("I;16"):
+        picture = picture.convert("I").point(lambda level: level / 257 + 0.5).convert("L")
+    elif picture.mode in ("1", "P", "PA") or "transparency" in picture.info:
         picture = picture.convert("RGBA")
     picture.info = {"icc_profile": picture.info.get("icc_profile")}
     return picture
@@ -85,7 +90,7 @@ def _crop(picture: Any, box: Box) -> Any:
 def _thumbnail(picture: Any) -> bytes:
     from PIL import Image
 
-    picture.thumbnail((_STORED_SIDE, _STORED_SIDE), Image.Resampling.BICUBIC)
+    picture.thumbnail((STORED_SIDE, STORED_SIDE), Image.Resampling.BICUBIC)
     if picture.mode == "CMYK":
         return _tiff(picture)
     picture.save(saved := io.BytesIO(), "PNG", compress_level=1)

@@ -8,7 +8,11 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import grpc
+
+from lexpact_client.errors import InvalidArgumentError
 from lexpact_client.images import file_bytes, shrunk
+from lexpact_client.limits import MAX_MESSAGE_BYTES, MAX_PIXELS
 from lexpact_client.objects import Box, Color, Object, Objects
 from lexpact_client.v1 import lexpact_pb2 as pb
 
@@ -73,6 +77,8 @@ class Context:
                 message.color.CopyFrom(pb.Color(**vars(look)))
                 continue
             sha256, box = sent[look]
+            if len(files.get(sha256, b"")) > MAX_MESSAGE_BYTES:
+                raise _too_large(name)
             if sha256 in files:
                 message.frame = list(files).index(sha256)
             else:
@@ -95,6 +101,14 @@ class Context:
                 sent.update(zip(group, group, strict=True))
                 files[sha256] = self._files[sha256]
         return files
+
+
+def _too_large(name: str) -> InvalidArgumentError:
+    message = (
+        f"object {name!r}: the image is over {MAX_MESSAGE_BYTES // 2**20} MiB; "
+        f"with Pillow installed, one of up to {MAX_PIXELS:,} pixels is shrunk"
+    )
+    return InvalidArgumentError(message, grpc.StatusCode.INVALID_ARGUMENT, "LIMIT_EXCEEDED")
 
 
 def _read(name: str, thing: Object) -> bytes:

@@ -6,7 +6,7 @@ import random
 import pytest
 from grpc import StatusCode
 
-from lexpact_client import Color, Object, in_frame
+from lexpact_client import Color, InvalidArgumentError, Object, in_frame
 
 UNKNOWN = (StatusCode.FAILED_PRECONDITION, ("lexpact-error-reason", "ERROR_REASON_UNKNOWN_IMAGE"))
 LARGE = b"P6 2000 1000 255\n" + random.Random(0).randbytes(6_000_000)
@@ -71,6 +71,17 @@ def test_an_array_needs_no_pillow(send):
     for bad, cause in ((np.zeros((3, 9, 9)), "shape"), (pixels * 1.0, "0 to 1")):
         with pytest.raises(ValueError, match=f"object 'odd'.*{cause}"):
             send({"odd": bad})
+
+
+def test_an_image_too_large_to_send_is_named(send):
+    with pytest.raises(InvalidArgumentError, match=r"object 'huge'.*64 MiB"):
+        send({"small": b"fine", "huge": b"P5 9000 9000 255\n" + bytes(81_000_000)})
+
+
+def test_a_truncated_pil_image_is_named(send):
+    picture = pytest.importorskip("PIL.Image").open(io.BytesIO(LARGE[:9000]))
+    with pytest.raises(ValueError, match=r"object 'cut'.*damaged"):
+        send({"cut": picture})
 
 
 def test_a_wrong_object_is_named(send):
