@@ -92,3 +92,21 @@ def test_answers_mend_mistakes(client, data):
     assert sum(r.right_after for r in results) > sum(r.right_before for r in results)
     assert mean(told for result in results for told in result.telling) > 0.7
     assert "All trials right after" in repair.report(results).text()
+
+
+def test_a_taught_name_moves_among_very_similar_photos(session, data):
+    for game in read_games(data / "icca")[::18]:
+        old, new, *_ = objects = {photo.name: photo for photo in game.trials[0].context}
+        session.teach("my meds", objects[old])
+        session.teach("my meds", objects[new])
+        assert session.listen("my meds", objects).choice == new
+        assert session.listen("my meds", {old: objects[old]}).choice is None
+
+
+def test_a_taught_name_seldom_matches_a_look_alike(client, data):
+    matched = []
+    for game in read_games(data / "icca")[1::10]:
+        (session := client.session(game.game_id)).teach("my meds", game.trials[0].context[0])
+        others = game.trials[0].context[1:]
+        matched += [bool(session.listen("my meds", {"it": photo}).choice) for photo in others]
+    assert mean(matched) < 0.25

@@ -18,6 +18,7 @@ from lexpact.agent.lesson import Context, KindName, Lesson
 from lexpact.agent.listener import decide, evidence_for, listen
 from lexpact.agent.presets import PRESETS
 from lexpact.perception.sights import Sights
+from lexpact.server.gate import SERVICE
 from lexpact_client import Client, DeadlineExceededError, OverloadedError
 
 
@@ -108,10 +109,12 @@ def test_an_early_pact_is_found_among_hundreds_of_frames(loaded, keyed):
 
 @pytest.mark.ci
 def test_the_speed_benchmark_runs_all_its_parts(tmp_path):
-    parts = [f"--part={part}" for part in ("calls", "growth", "clients", "memory")]
+    parts = [f"--part={part}" for part in ("calls", "interfaces", "growth", "clients", "memory")]
     result = lexpact("bench", "speed", "--quick", "--device=cpu", "--report", tmp_path, *parts)
     assert result.returncode == 0, result.stderr
     tables = json.loads((tmp_path / "speed.json").read_text())
     overload = {row["What"]: row["Runs"] for row in tables["Five times capacity"]}
     assert overload["Trials that end in OK"] > overload["Acknowledged feedback lost"] == 0
+    timed = " ".join(row["What"] for row in tables["One client"] + tables["Each call"])
+    assert [rpc.name for rpc in SERVICE.methods if rpc.name not in timed] == ["Info"]
     assert [row["Trials"] for row in tables["Long sessions"]] == [4, 30]

@@ -1,6 +1,8 @@
 """A pact with no game around it."""
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from helpers import COLORS, another_view, chances, query, teach, thumbnails
 from lexpact_client import MATCH, FailedPreconditionError, InvalidArgumentError, Object
@@ -50,6 +52,21 @@ def test_a_name_moves_at_once_however_well_it_was_learnt(either_session, photos)
     either_session.teach("my meds", photos["coffee"])
     assert either_session.listen("my meds", photos).choice == "coffee"
     assert [pact.object_id for pact in either_session.pacts()] == ["1"]
+
+
+def test_a_name_moves_between_look_alikes(session, photos):
+    red = np.asarray(Image.open(photos["motorcycle"]).convert("RGB"))
+    bikes = {"red": red, "blue": red[..., ::-1]}
+    for holder in ("red", "blue", "red"):
+        session.teach("old zorvex", bikes[holder])
+        assert session.listen("old zorvex", bikes).choice == holder
+        assert session.listen("old zorvex", only(bikes, holder)).choice == holder
+
+
+def test_teaching_the_same_object_again_loses_nothing(session, photos):
+    for view in (photos["coffee"], another_view(photos["coffee"])):
+        session.teach("my meds", view)
+    assert session.listen("my meds", photos).choice == "coffee"
 
 
 def test_the_old_holder_loses_the_name(session, photos):

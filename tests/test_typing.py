@@ -103,6 +103,11 @@ def test_the_end_of_a_long_transcript_counts(hear):
     assert hear(plain(CHAT) * 4 + " and um the red motorcycle").choice == "motorcycle"
 
 
+def test_a_last_sentence_that_denies_is_not_the_point(hear):
+    assert hear("Get me the cup of coffee. Not the cat.").choice == "coffee"
+    assert hear(CHAT + "The cup of coffee. I don't want the motorcycle.").choice != "motorcycle"
+
+
 def test_the_rest_of_a_message_breaks_a_tie(hear):
     told = [hear(f"I saw {thing} today. Could you get me the photo?") for thing in ("a cat", "tea")]
     assert told[0].probabilities["cat"] > told[1].probabilities["cat"]

@@ -84,10 +84,15 @@ class Evidence:
         total = rsa.log_sum(fit, rsa.UTTERANCES)
         return total - total.mean()
 
+    @property
+    def known(self) -> torch.Tensor | float:
+        """How surely each object is one that was talked about."""
+        return self.recollection.weights.amax(1) if self.recollection else 0.0
+
     @cached_property
     def known_fit(self) -> torch.Tensor:
         """The fit of the objects that have pacts, which count for more than their looks."""
-        return self.lexicon * (self.recollection.weights.amax(1) if self.recollection else 0)
+        return self.lexicon * self.known
 
     @cached_property
     def prior(self) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """Weighs which object an utterance means, and whether to act on it."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -15,7 +16,7 @@ from lexpact.language.text import plain
 from lexpact.model.prior import log_mean
 
 _MATCH_CONFIDENCE = 0.7
-_WHOLLY = 0.9
+_WHOLLY, _SURELY_SEEN, _DOUBTFUL_ODDS = 0.9, 0.8, 1.2
 _ASIDE_NATS, _ASIDE_SCALE = 1.0, 0.3  # what is said beside the point counts for little
 
 
@@ -65,6 +66,9 @@ def listen(adapted: Adapted, utterance: str, context: Context) -> Belief:
         aside = Evidence.guessed(adapted, [reading.rest], context)["lexicon"][0].clamp(min=0)
         scores += _ASIDE_NATS * (_ASIDE_SCALE * aside).tanh()
     presences = evidence.blended(method.in_view)[0]
+    # Teach saw no look-alikes, so one that is only fairly like its views is worth a question.
+    resembles = (evidence["taught"][0] > 0) & (evidence["known"][0] < _SURELY_SEEN)
+    presences[resembles] = presences[resembles].clamp(max=math.log(_DOUBTFUL_ODDS * len(scores)))
     return Belief(reading.point, reading.words, scores.tolist(), presences.tolist())
 
 

@@ -64,21 +64,27 @@ class Pacts:
         """A mention for each view. Unless it adds, all other objects lose the name outright."""
         name, views, taught = _name(naming.lesson.phrases[0]), naming.views(), list[Mention]()
         holders = [m for m in self._by_name.get(name, ()) if m.strength > 0]
-        numbers = [holder.view for holder in holders]
-        same = torch.cat([self.views.identity(view.context, numbers) for view in views]) >= STANDING
-        for holder, is_same in zip(holders, same.any(0).tolist(), strict=True):
-            if is_same or (naming.add and holder.strength >= STANDING):
-                holder.strength, holder.arbitrary, holder.taught = 1.0, 1.0, True
-            elif not naming.add:
+        numbers, losers = [holder.view for holder in holders], []
+        # An earlier view that may show the same object is dropped, but not held against it.
+        same = torch.cat([self.views.identity(v.context, numbers, strict=True) for v in views])
+        for holder, is_same in zip(holders, (same >= STANDING).any(0).tolist(), strict=True):
+            if not naming.add:
                 holder.strength, holder.taught = 0.0, False
-                barred = self.record.exclusions.setdefault(name, [])
-                barred[:] = [*barred, holder.view][-_LATEST_PER_WORD:]
-            if is_same:
-                holder.denials = []
+                losers += [] if is_same else [holder.view]
+            elif holder.strength >= STANDING:
+                holder.strength, holder.arbitrary, holder.taught = 1.0, 1.0, True
+        barred = self.record.exclusions.setdefault(name, [])
+        barred[:] = [*barred, *losers][-_LATEST_PER_WORD:]
         for view in views:
             mention = self._mention(view, 0, meaning, arbitrary=1.0)
-            mention.strength, mention.arbitrary, mention.taught = 1.0, 1.0, True
+            mention.strength, mention.arbitrary, mention.taught, mention.denials = (
+                1.0,
+                1.0,
+                True,
+                [],
+            )
             mention.uses += not taught
+            self.views.set_apart(mention.view, losers)
             taught.append(self._note(mention, view, 0))
         return taught
 

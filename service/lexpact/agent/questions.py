@@ -67,6 +67,7 @@ def _telling(
     ground = CommonGround(adapted, pair, 0, denied)
     names = {core(name): name for name in ground.coinages}
     for speaker in [adapted, *([Adapted(adapted.kind, adapted.method)] if ground.pact else [])]:
+        enough = _TELLING if speaker is adapted and ground.pact else _ENOUGH
         texts = [
             text
             for text in _hypotheses(speaker, pair, denied)
@@ -75,9 +76,9 @@ def _telling(
         for text, guess in _promising(adapted, texts, pair, stale)[:_CHECKS] if texts else ():
             # The best by the student's guess is often just the one that it overrates most.
             checked[text] = guess if guess >= _CLEAR else _true_margin(adapted, text, pair)
-            if checked[text] >= _ENOUGH:
+            if checked[text] >= enough:
                 break
-        if max(checked.values(), default=0) >= _ENOUGH:
+        if max(checked.values(), default=0) >= enough:
             break
     if max(checked.values(), default=0) < _TELLING:
         return None

@@ -10,9 +10,8 @@ from lexpact.agent.adapted import Adapted
 from lexpact.agent.evidence import Evidence
 from lexpact.agent.lesson import Context
 from lexpact.language import spelling
-from lexpact.language.names import is_filler
 from lexpact.language.rarity import frequency, is_unknown
-from lexpact.language.requests import Passage, is_emoji, passages
+from lexpact.language.requests import Passage, is_emoji, is_only_emoji, passages
 from lexpact.language.text import plain
 
 _ABOUT = {"lexicon": 1.0, "words": 3.0, "name": 6.0}
@@ -42,11 +41,12 @@ def _point(adapted: Adapted, found: list[Passage], context: Context) -> Passage:
     scores = _evidence(adapted, [passage.words for passage in found], context).blended(_ABOUT)
     fits = scores.amax(1).clamp(_UNRELATED, _CLEARLY_ABOUT)
     odds = torch.tensor([passage.odds for passage in found])
-    if found[0].rest or fits[odds == 0].mean() < _THROUGHOUT:
+    if found[0].asked or (fits[odds == 0] - _THROUGHOUT).sum() < 0:
         return found[int((fits + odds).argmax())]
-    # It is one long description, unless its end singles out an object by itself.
+    # It is one long description, unless its end singles out an object or turns to another.
     end = int((fits + odds)[1:].argmax()) + 1
-    is_clear = (scores[end] > scores[end].max() - _CLEARLY_ABOUT).sum() == 1
+    near = scores[end] > scores[end].max() - _CLEARLY_ABOUT
+    is_clear = near.sum() == 1 or not near[scores[0].argmax()]
     return found[end if is_clear and odds[end] > 0 and fits[end] > _FITS else 0]
 
 
@@ -82,8 +82,7 @@ def _changes(word: str, text: str, known: Collection[str]) -> dict[str, float]:
     """What may stand for the word, each with its odds in nats."""
     if is_emoji(word):
         names = {name: _SLIP / 2} if (name := spelling.emoji_name(word)) else {}
-        alone = all(is_emoji(other) or is_filler(other) for other in plain(text).split())
-        return names if alone else {"": 1.5 * _SLIP} | names
+        return names if is_only_emoji(text) else {"": 1.5 * _SLIP} | names
     familiar = spelling.near(word.casefold(), known)
     if sum(map(is_unknown, familiar)) > 1:  # it is between two of the partner's names
         return {}

@@ -60,7 +60,17 @@ class Views:
         picks = torch.cat([latest, distances.topk(_NEAREST, largest=False).indices], dim=1)
         return picks[possible.gather(1, picks)].unique().tolist()
 
-    def identity(self, context: Context, numbers: Sequence[int]) -> torch.Tensor:
+    def set_apart(self, number: int, others: Sequence[int]) -> None:
+        """For a view that was shown alone, so that its look-alikes are unknown but for these."""
+        view = self._record.views[number]
+        view.reach = min(view.reach, (self._likeness.strict + self._likeness.lenient) / 2)
+        for other in (self._record.views[each] for each in others):
+            for one, rival in ((view, other), (other, view)) if view.look != other.look else ():
+                one.rivals = list(dict.fromkeys([rival.look, *one.rivals]))[:RIVALS]
+
+    def identity(
+        self, context: Context, numbers: Sequence[int], strict: bool = False
+    ) -> torch.Tensor:
         """(objects, views) from 0 to 1: whether the object is the one that the view shows."""
         if not numbers:
             return torch.zeros(len(context.keys), 0)
@@ -72,7 +82,8 @@ class Views:
         # An object is in view once, so a nearer object takes the view; a nearer rival, the object.
         behind = distances - to_rivals.minimum(distances.amin(0))
         unopposed = (1 - behind / self._slack).clamp(0, 1)
-        return (unopposed * _within(distances, torch.tensor([v.reach for v in views])))[:, places]
+        reach = self._likeness.strict if strict else torch.tensor([view.reach for view in views])
+        return (unopposed * _within(distances, reach))[:, places]
 
     def seen_beside(self, context: Context, numbers: Sequence[int]) -> torch.Tensor:
         """(objects,) from 0 to 1: whether each was a rival of one of these views."""

@@ -115,12 +115,12 @@ def short_names(phrases: Sequence[str]) -> list[str]:
 
 def noun_phrases(text: str) -> list[str]:
     """The text unless it is a sentence, and its starts that are names, such as "a red bus"."""
-    words = text.split()
+    words = text.removeprefix("there is ").removeprefix("there are ").split()
     verbs = (n for n in range(1, len(words)) if words[n] in _VERBS and words[n - 1] not in _WHICH)
     verb = next(verbs, len(words))
     ends = (n for n in range(2, verb) if words[n] in _LINKS | _DOINGS | _PARTICIPLES | _WHICH)
     starts = [" ".join(words[:end]) for end in (verb, *ends) if words[end - 1] not in _LOOSE_ENDS]
-    return [start for start in starts if is_name(start) or start == text] or [text]
+    return [start for start in starts if is_name(start) or start == text] or [" ".join(words)]
 
 
 def definite(name: str, adjective: bool) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import regex
 
+from lexpact.language.names import is_filler
 from lexpact.language.text import plain, tidy
 
 _LONG_WORDS = 20  # few descriptions are longer
@@ -66,6 +67,7 @@ _CLOSING = regex.compile(
 _SENTENCE_END = regex.compile(r"(?<=[.!?]) |(?<=[。!?])(?=\p{Han})")
 _EXCUSE = regex.compile(r",? (?:because|since i|so that|so i|before i|as i)\b|, i(?:'m|'ve)? ")
 _ELABORATION = regex.compile(r"(?:it|it's|its|they|they're|that's|the one|not|with) ")
+_DENIAL = regex.compile(r"(?:\bnot|n't (?:want|need|mean)) (?:the|my|that|a)\b")
 _EMPTY_WORDS = frozenset(
     "a again back favor favour for hand help here it me more now one over please some "
     "something that the them there these thing this those up".split()
@@ -76,6 +78,7 @@ class Passage(NamedTuple):
     words: str  # tidy, with their punctuation
     rest: str  # plain: what else the message says, its courtesy aside
     odds: float  # in nats; 0 for a sentence that only leads up to the end
+    asked: bool = False
 
 
 def gist(text: str) -> str:
@@ -95,13 +98,19 @@ def passages(text: str) -> list[Passage]:
             tails, step = [" ".join(words[-n:]) for n in _TAIL_WORDS], _TAIL_WORDS[-1]
             earlier += [" ".join(words[n : n + step]) for n in range(0, len(words) - step, step)]
         for parts, odds in ((earlier, 0.0), (tails or [last] * bool(earlier), _LAST)):
-            told = (part for part in parts if _says_something(part) and not _ASK.search(part))
+            told = (part for part in parts if _may_be_the_point(part))
             found += [_passage(whole, part, odds) for part in told]
     return found
 
 
 def is_emoji(word: str) -> bool:
     return bool(_EMOJI.fullmatch(word))
+
+
+def is_only_emoji(text: str) -> bool:
+    """As "the 💊" is."""
+    words = [word for word in plain(text).split() if not is_filler(word)]
+    return bool(words) and all(map(is_emoji, words))
 
 
 def _asked_for(text: str) -> list[Passage]:
@@ -117,8 +126,12 @@ def _asked_for(text: str) -> list[Passage]:
         if _says_something(words := _bare(" ".join(kept))):
             around = _bare(f"{text[: ask.start()]}{text[ask.end() :]}")
             odds = (_REQUEST if ask["request"] else _WISH) + _LATER * place
-            found.append(_passage(around, words, odds))
+            found.append(_passage(around, words, odds)._replace(asked=True))
     return found
+
+
+def _may_be_the_point(sentence: str) -> bool:
+    return _says_something(sentence) and not (_ASK.search(sentence) or _DENIAL.search(sentence))
 
 
 def _passage(message: str, words: str, odds: float) -> Passage:

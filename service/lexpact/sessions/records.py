@@ -69,7 +69,7 @@ class Trial:
     expires_at: float
     guess: int | None = None  # the position that Listen found likeliest
     point: str | None = None  # the part of the utterance that Listen went by
-    mended: str | None = None  # the same without its typos, unless that fitted nothing
+    mended: str | None = None  # the same without its typos, unless they may be a new name
     belief: str | None = None  # JSON: where Listen and Clarify have got to
 
 

@@ -15,7 +15,7 @@ from lexpact.agent.listener import Belief, Outcome
 from lexpact.agent.repair import Hearing
 from lexpact.errors import Reason, RefusedError
 from lexpact.language.phrases import PhraseParser
-from lexpact.language.requests import gist
+from lexpact.language.requests import gist, is_only_emoji
 from lexpact.language.text import plain, tidy
 from lexpact.sessions.calls import (
     Call,
@@ -59,7 +59,8 @@ class Trials:
                 return Heard(Outcome.NO_MATCH, {}, plain(gist(call.utterance))), trial
             hearing = agent.listen(call.utterance, context)
             belief = hearing.belief
-            mended = None if hearing.outcome is Outcome.NO_MATCH else belief.words
+            is_name = hearing.outcome is Outcome.NO_MATCH or is_only_emoji(belief.point)
+            mended = None if is_name else belief.words
             trial = replace(trial, guess=belief.guess, point=belief.point, mended=mended)
             return _heard(hearing, call.ids), replace(trial, belief=_stored(belief))
 
