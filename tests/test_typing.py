@@ -108,6 +108,11 @@ def test_a_last_sentence_that_denies_is_not_the_point(hear):
     assert hear(CHAT + "The cup of coffee. I don't want the motorcycle.").choice != "motorcycle"
 
 
+def test_a_long_description_stays_whole(hear):
+    text = "a shape that leans to the left with a square on top, " * 2 + "and a box behind that"
+    assert hear(text).understood_as == plain(text)
+
+
 def test_the_rest_of_a_message_breaks_a_tie(hear):
     told = [hear(f"I saw {thing} today. Could you get me the photo?") for thing in ("a cat", "tea")]
     assert told[0].probabilities["cat"] > told[1].probabilities["cat"]
@@ -135,7 +140,8 @@ def test_a_name_one_letter_from_another_is_learnt_as_typed(session, photos):
 
 
 @pytest.mark.parametrize(
-    "name", ["blicket", "my dax", "the toma", "wuggy", "modi", "mr whiskers", "the compote"]
+    "name",
+    ["blicket", "my dax", "the toma", "wuggy", "modi", "mr whiskers", "the compote", "jutting"],
 )
 def test_a_new_name_or_a_rare_word_is_not_taken_for_a_typo(session, photos, name):
     assert session.listen(name, photos).understood_as == name

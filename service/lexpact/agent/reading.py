@@ -16,6 +16,7 @@ from lexpact.language.text import plain
 
 _ABOUT = {"lexicon": 1.0, "words": 3.0, "name": 6.0}
 _UNRELATED, _CLEARLY_ABOUT = -1.5, 3.0  # nats: past these, a passage's place decides
+_CHAT_WORDS = 50  # up to here, even a description that seems to fit nothing may be just that
 _THROUGHOUT = 0.4  # mean nats from which all of a message's sentences are about the objects
 _FITS = 1.0  # nats from which mended words describe something in view
 _GLUE = 6.0  # on Zipf's scale: words like "with", which fit nothing by themselves
@@ -41,7 +42,8 @@ def _point(adapted: Adapted, found: list[Passage], context: Context) -> Passage:
     scores = _evidence(adapted, [passage.words for passage in found], context).blended(_ABOUT)
     fits = scores.amax(1).clamp(_UNRELATED, _CLEARLY_ABOUT)
     odds = torch.tensor([passage.odds for passage in found])
-    if found[0].asked or (fits[odds == 0] - _THROUGHOUT).sum() < 0:
+    is_long = len(found[0].words.split()) > _CHAT_WORDS
+    if found[0].asked or (is_long and (fits[odds == 0] - _THROUGHOUT).sum() < 0):
         return found[int((fits + odds).argmax())]
     # It is one long description, unless its end singles out an object or turns to another.
     end = int((fits + odds)[1:].argmax()) + 1
@@ -67,12 +69,13 @@ def _mended(adapted: Adapted, text: str, context: Context) -> str:
         as_typed, *fits = _evidence(adapted, texts, context)["lexicon"].amax(1).tolist()
         worth = {word: 0.0}
         for (other, odds), fit in zip(found.items(), fits, strict=True):
+            is_glue = frequency(other) > _GLUE and text.count(" ") > 2
             if is_emoji(word):
                 worth[other] = odds + (fit - as_typed if len(found) > 1 else 0)
             elif other in known or (fit > _FITS and kind.is_ordinary(other)):
                 worth[other] = odds + fit - as_typed
-            # A short word that fits nothing may be a new name.
-            elif len(word) >= _LONG_WORD or (frequency(other) > _GLUE and text.count(" ") > 2):
+            # A short word that fits nothing may be a new name, and few slip on a first letter.
+            elif other[0] == word[0] and (len(word) >= _LONG_WORD or is_glue):
                 worth[other] = odds
         chosen[word] = max(worth, key=worth.__getitem__)
     return _changed(text, chosen)

@@ -8,7 +8,7 @@ from lexpact.language.names import is_filler
 from lexpact.language.text import plain, tidy
 
 _LONG_WORDS = 20  # few descriptions are longer
-_RUN_ON_WORDS = 25
+_RUN_ON_WORDS = 40
 _TAIL_WORDS = (4, 10)  # where the point of a long run without punctuation may start
 _ASIDE_WORDS = 4
 # In nats, how much likelier each kind of passage is to be the point.
