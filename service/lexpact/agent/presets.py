@@ -55,7 +55,7 @@ class Method:
 
 Preset = dict[KindName, Method]
 
-# `lexpact bench fit` gives these, except for `name`, `taught` and `ruled_out`.
+# `lexpact bench fit` gives about these, and leaves `name`, `taught` and `ruled_out` as they are.
 _PHOTO_LISTENER = {
     "name": 5.0,
     "taught": 3.0,
