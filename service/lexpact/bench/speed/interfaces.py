@@ -27,13 +27,21 @@ from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceStub
 _FULL_HD = (1920, 1080)
 
 
+def _few(runs: int) -> int:
+    return 2 * runs if runs > 1 else 1
+
+
+def _many(runs: int) -> int:
+    return 8 * runs if runs > 1 else 1
+
+
 def _row(title: str, call: Callable[[Any], object], inputs: Iterable[Any]) -> Row:
     """Making an input isn't timed."""
     return timing_row(title, [seconds(partial(call, each)) for each in inputs])
 
 
 def conversation_rows(server: Server, work: Workload, runs: int) -> list[Row]:
-    session, few, many = new_session(server.client), range(2 * runs), range(8 * runs)
+    session, few, many = new_session(server.client), range(_few(runs)), range(_many(runs))
     photos, listen = work.photos, partial(new_session(server.client).listen, objects=work.photos)
     bike = np.asarray(Image.open(io.BytesIO(photos["2"])))
     bikes = photos | {"blue": bike[..., ::-1].copy()}
@@ -88,7 +96,7 @@ def interface_rows(server: Server, work: Workload, runs: int) -> list[Row]:
         paths.append(server.store.with_name(f"{name}.jpg"))
         paths[-1].write_bytes(photo)
 
-    def texts(count: int = 8 * runs) -> Iterable[str]:
+    def texts(count: int = _many(runs)) -> Iterable[str]:
         return (work.utterance() for _ in range(count))
 
     async def awaited() -> list[float]:
@@ -113,7 +121,7 @@ def interface_rows(server: Server, work: Workload, runs: int) -> list[Row]:
             _row("Listen, through Client", partial(session.listen, objects=work.photos), texts()),
             timing_row("Listen, through AsyncClient", asyncio.run(awaited())),
             _row("Listen, through raw gRPC with the bytes", stub.Listen, raw),
-            _row("Listen, through `lexpact listen`", command, texts(2 * runs)),
+            _row("Listen, through `lexpact listen`", command, texts(_few(runs))),
         ]
 
 
