@@ -59,15 +59,15 @@ def evidence_for(adapted: Adapted, text: str, context: Context) -> Evidence:
 def listen(adapted: Adapted, utterance: str, context: Context) -> Belief:
     reading, method = read(adapted, utterance, context), adapted.method
     evidence = evidence_for(adapted, plain(reading.words), context)
-    scores = evidence.blended(method.listener)[0]
-    if (holders := evidence["taught"][0] * evidence["words"][0] > _WHOLLY).sum() > 1:
+    scores, taught = evidence.blended(method.listener)[0], evidence["taught"][0]
+    if (holders := taught * evidence["words"][0] > _WHOLLY).sum() > 1:
         scores[holders] = scores[holders].max()  # a shared name says nothing of which is meant
     if reading.rest:
         aside = Evidence.guessed(adapted, [reading.rest], context)["lexicon"][0].clamp(min=0)
         scores += _ASIDE_NATS * (_ASIDE_SCALE * aside).tanh()
     presences = evidence.blended(method.in_view)[0]
     # Teach saw no look-alikes, so one that is only fairly like its views is worth a question.
-    resembles = (evidence["taught"][0] > 0) & (evidence["known"][0] < _SURELY_SEEN)
+    resembles = (taught > 0) & (evidence["known"][0] < _SURELY_SEEN)
     presences[resembles] = presences[resembles].clamp(max=math.log(_DOUBTFUL_ODDS * len(scores)))
     return Belief(reading.point, reading.words, scores.tolist(), presences.tolist())
 

@@ -72,17 +72,13 @@ class Pacts:
                 holder.strength, holder.taught = 0.0, False
                 losers += [] if is_same else [holder.view]
             elif holder.strength >= STANDING:
-                holder.strength, holder.arbitrary, holder.taught = 1.0, 1.0, True
+                holder.hold_as_taught()
         barred = self.record.exclusions.setdefault(name, [])
         barred[:] = [*barred, *losers][-_LATEST_PER_WORD:]
         for view in views:
             mention = self._mention(view, 0, meaning, arbitrary=1.0)
-            mention.strength, mention.arbitrary, mention.taught, mention.denials = (
-                1.0,
-                1.0,
-                True,
-                [],
-            )
+            mention.hold_as_taught()
+            mention.denials = []
             mention.uses += not taught
             self.views.set_apart(mention.view, losers)
             taught.append(self._note(mention, view, 0))

@@ -52,6 +52,9 @@ class Mention:
     def core(self) -> frozenset[str]:
         return frozenset(self.name.split())
 
+    def hold_as_taught(self) -> None:
+        self.strength, self.arbitrary, self.taught = 1.0, 1.0, True
+
 
 @dataclass(frozen=True)
 class Miss:

@@ -16,6 +16,7 @@ from lexpact.language.names import is_filler
 from lexpact.language.text import plain
 
 _RIVAL_CHANCE = 0.05  # a runner-up that is less likely isn't offered
+_ASKED_KEPT = 8  # options' words that the next question avoids
 _CERTAIN = 6.0  # nats for an object that the partner chose
 _ECHO = 2.0  # nats for an option of which the answer has some words
 # The first description has already counted whom the partner is likely to bring up.
@@ -37,9 +38,9 @@ def concluded(adapted: Adapted, belief: Belief, context: Context, denied: DenyLi
         rows = leaders if len(leaders) > 1 else [*leaders, *context.nearest(leaders[0], 1)]
         stale = {plain(belief.words), *belief.asked}
         question = question_about(adapted, context, rows, both, stale, denied)
-    asked = (*belief.asked, *(option.words for option in question.options)) if question else ()
-    belief = replace(belief, question=question, asked=asked[-8:] or belief.asked)
-    return Hearing(outcome, probabilities, belief)
+    offered = [option.words for option in question.options] if question else []
+    asked = (*belief.asked, *offered)[-_ASKED_KEPT:]
+    return Hearing(outcome, probabilities, replace(belief, question=question, asked=asked))
 
 
 def revised(adapted: Adapted, belief: Belief, answer: str, context: Context) -> Belief:

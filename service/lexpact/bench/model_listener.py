@@ -103,11 +103,11 @@ class ModelListener:
         return torch.stack([self._reader.log_likelihoods(text, self._photos), shares**2], dim=1)
 
     def pick(self, text: str, bonus: float = BONUS) -> int:
-        return int((self.cues(text) @ torch.tensor([1.0, bonus])).argmax())
+        return int(self.chances(text, bonus).argmax())
 
-    def chances(self, text: str) -> torch.Tensor:
+    def chances(self, text: str, bonus: float = BONUS) -> torch.Tensor:
         """(photos,) log P(photo | text)"""
-        return (self.cues(text) @ torch.tensor([1.0, BONUS])).log_softmax(0)
+        return (self.cues(text) @ torch.tensor([1.0, bonus])).log_softmax(0)
 
     def reward(self, text: str, row: int) -> None:
         self._worked[row].update(plain(text).split())

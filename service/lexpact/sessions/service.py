@@ -60,7 +60,7 @@ class Sessions:
         self.custody = Custody(database, self.agents, self.learning)
         self.verdicts: Counter[Verdict] = Counter()
         self._feedback_places = threading.Semaphore(budget.max_queue)
-        self._trials = Trials(models, database, self.looks, self.learning, budget.trial_ttl)
+        self._trials = Trials(models, parser, database, self.looks, self.learning, budget.trial_ttl)
 
     def listen(self, call: ListenCall, watch: Stopwatch) -> Future[Heard]:
         return self._submit(call, lambda: self._trials.listen(call, watch), watch)
@@ -72,7 +72,7 @@ class Sessions:
         return self._submit(call, lambda: self._trials.clarify(call, watch), watch)
 
     def teach(self, call: TeachCall, watch: Stopwatch) -> Future[Taught]:
-        return self._submit(call, lambda: self._trials.teach(call, self._parser, watch), watch)
+        return self._submit(call, lambda: self._trials.teach(call, watch), watch)
 
     def feedback(self, call: FeedbackCall, watch: Stopwatch) -> Acknowledged:
         """Runs outside the session's lane: the row lock orders it, so it waits for no update."""

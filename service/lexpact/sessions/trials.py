@@ -47,6 +47,7 @@ _BELIEF = TypeAdapter(Belief)
 @dataclass(frozen=True)
 class Trials:
     models: Models
+    parser: PhraseParser
     database: Database
     looks: Looks
     learning: Learning
@@ -99,7 +100,7 @@ class Trials:
 
         return self._commit(call, Heard, write, watch)
 
-    def teach(self, call: TeachCall, parser: PhraseParser, watch: Stopwatch) -> Taught:
+    def teach(self, call: TeachCall, watch: Stopwatch) -> Taught:
         if earlier := self._repeated(call, Taught, watch):
             return earlier
         looks = self.looks.perceive(call.session.tenant, call.objects)
@@ -107,7 +108,7 @@ class Trials:
         trial = replace(self._opened(call, Role.TEACH, looks), utterance=tidy(call.name))
         encoder = self.models.kinds[looks[0].kind].encoder.name
         event = Event(EventType.TEACH, trial.trial_id, target=0, encoder=encoder, add=call.add)
-        event = with_words(event, parser.sub_phrases(gist(call.name)))
+        event = with_words(event, self.parser.sub_phrases(gist(call.name)))
         watch.lap("model")
 
         def write(connection: sql.Connection, log: SessionLog) -> Taught:
