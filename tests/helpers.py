@@ -11,6 +11,7 @@ import pytest
 import sqlalchemy as sql
 import torch
 import trustme
+from hypothesis import strategies as st
 from PIL import Image
 
 from lexpact.model.decoder import random_weights
@@ -20,6 +21,10 @@ from lexpact.sessions.schema import metadata
 from lexpact_client import Color, Tls
 
 COLORS = {"teal": Color.hsl(180, 60, 50), "red": Color.hsl(0, 85, 50), "sun": Color.hsl(55, 90, 50)}
+PIECES = "get me |please |, thanks|. |not |the |no|red |🙏|💊|zorvx |我的|\u0301|\n|?|it ".split(
+    "|"
+)
+MESSAGES = st.lists(st.sampled_from(PIECES) | st.text(max_size=6), max_size=40).map("".join)
 
 
 def teach(session, name, objects, target):

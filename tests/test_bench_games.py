@@ -8,9 +8,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from typer.testing import CliRunner
 
-from lexpact.bench import fitting, speaking
+from lexpact.bench import fitting, scorer_file, speaking
+from lexpact.bench.observations import Observation
 from lexpact.bench.statistics import calibration_error, trend
 from lexpact.cli.main import app
 from lexpact.games import photo_sets
@@ -63,7 +65,7 @@ def bench(loaded, monkeypatch, tmp_path):
         result = CliRunner().invoke(app, command, catch_exceptions=False)
         (numbers,) = out.glob("*.json")
         tables = json.loads(numbers.read_text(encoding="utf-8"))
-        assert ("Outcomes" in tables) == (arguments[0] in ("listen", "speak", "pacts"))
+        assert ("Outcomes" in tables) == (arguments[0] in ("listen", "speak", "pacts", "sentences"))
         tables.pop("Outcomes", None)
         assert all(title in result.stdout for title in tables)
         return list(tables.values()), {path.name for path in out.glob("*.png")}
@@ -83,27 +85,51 @@ def test_listen_reports_each_mention_beside_the_baseline(bench, folder):
     assert figures == {"listen-accuracy.png"}
 
 
-def test_each_game_is_scored_with_weights_that_never_saw_its_photos(bench, folder):
+def test_each_game_is_scored_with_weights_that_never_saw_its_photos(bench, folder, monkeypatch):
+    monkeypatch.setattr(fitting, "_STEPS", 60)
     games, out = folder / "games.jsonl", folder / "folds.json"
     bench("fit", games, "--out", out)
-    fit = fitting.Fit.read(out)
-    first, second = (fit.unfitted_on(game) for game in read_games(games))
-    assert len(first.held_out) == len(second.held_out) == 4 and first.listener != second.listener
-    first.listener = {"whole": -1.0}
-    out.write_text(fit.model_dump_json())
+    folds = scorer_file.read_folds(out)
+    first, second = (scorer_file.unfitted_on(folds, game) for game in read_games(games))
+    assert [len(photos) for scorer, photos in folds if scorer in (first, second)] == [4, 4]
+    assert not torch.equal(first.weights["direct"], second.weights["direct"])
+    for name in ("direct", "output"):
+        first.weights[name] *= -1
+    scorers, photos = zip(*folds, strict=True)
+    scorer_file.write_scorers(out, scorers[-1], scorers[:-1], photos[:-1])
     (rates, *_), _ = bench("listen", games, "--folds", out)
     assert rates[1]["All"]["mean"] == 50
 
 
-def test_the_fit_recovers_known_weights():
+def test_the_fit_recovers_known_chances(loaded, monkeypatch):
+    monkeypatch.setattr(fitting, "_STEPS", 200)
     torch.manual_seed(0)
-    truth, seen = {"a": 2.0, "b": -1.0, "name": 3.0}, []
-    for _ in range(3000):
-        size = int(torch.randint(2, 6, ()))
-        sources = {source: torch.randn(size) for source in truth}
-        target = int(sum(w * sources[s] for s, w in truth.items()).softmax(0).multinomial(1))
-        seen.append(fitting.Observation("", 0, 0, True, "", target, sources))
-    assert fitting.fit_listener(seen, truth | {"a": 0, "b": 0}) == pytest.approx(truth, abs=0.2)
+    seen, truths = [], []
+    for number in range(3000):
+        features = {name: torch.randn(2 + number % 2) for name in "ab"}
+        logits = torch.cat([2 * features["a"] - features["b"], torch.zeros(1)])
+        truths.append(logits.softmax(0))
+        meant = torch.eye(len(logits))[int(truths[-1].multinomial(1))]
+        seen.append(Observation("", number % 5, features, meant[:-1].tolist()))
+    found = fitting.fit(seen, loaded.scorer).chances
+    assert (torch.cat(found) - torch.cat(truths)).abs().mean() < 0.03
+
+
+def test_sentences_counts_right_and_wrong_matches(bench, tmp_path, photos):
+    for name in ("cat", "coffee"):
+        (tmp_path / "objects" / name).mkdir(parents=True)
+        Image.open(photos[name]).save(tmp_path / "objects" / name / "0.jpg")
+    taught = [{"teach": "my zorvex", "object": "coffee"}]
+    cases = [
+        {"kind": "name", "before": taught, "say": "my zorvex", "expect": ["coffee"]},
+        {"kind": "name", "say": "my zorvex", "expect": ["coffee"]},
+        {"kind": "mislabelled", "say": "the cat", "expect": []},
+    ]
+    lines = (json.dumps(case | {"view": ["cat", "coffee"]}) for case in cases)
+    (tmp_path / "cases.jsonl").write_text("\n".join(lines))
+    (kinds, _), _ = bench("sentences", tmp_path, "--cases", tmp_path / "cases.jsonl")
+    assert [row["Wrong MATCH, %"]["mean"] for row in kinds] == [100, 0]
+    assert kinds[1]["Right MATCH, %"]["mean"] == 50
 
 
 def test_speak_reports_shrinking_descriptions(bench, folder):

@@ -6,8 +6,9 @@ from statistics import mean
 
 import pytest
 
-from lexpact.bench import listening, repair
+from lexpact.bench import listening, repair, sentences
 from lexpact.bench.contexts import disguise
+from lexpact.games import cases, speech
 from lexpact.games.color_messages import message_task
 from lexpact.games.colors import Splits, read_rounds, split
 from lexpact.games.recorded import read_games
@@ -43,6 +44,19 @@ def test_people_are_understood_better_with_each_mention(client, loaded, data):
     first, late = ([r.correct for r in results if r.mention in m] for m in ([1], [4, 5, 6]))
     assert 0.7 < mean(first) < mean(late)
     assert mean(late) > 0.94
+
+
+def test_everyday_sentences_are_understood_and_seldom_misunderstood(client, data):
+    objects = data / "objects"
+    sets = {path.stem: cases.read_cases(path, objects)[::4] for path in cases.SHIPPED_CASES}
+    results = sentences.play(client, sets, objects)
+    assert mean(result.wrong for result in results) < 0.04
+    assert mean(result.right for result in results if result.case.expect) > 0.75
+
+
+def test_talk_to_an_assistant_is_not_acted_on(client, data):
+    lines = speech.assistant_lines(data / "speech", held_out=True)[::8]
+    assert mean(sentences.play_chat(client, lines, data / "objects").values()) <= 0.02
 
 
 def test_held_out_colour_rounds_are_understood(session, color_rounds):

@@ -9,11 +9,11 @@ import pytest
 import torch
 
 from lexpact.agent.agent import Agent, Models
+from lexpact.agent.config import PRESETS
+from lexpact.agent.context import Context, FeedbackEvent, KindName
 from lexpact.agent.kind import color_kind, decoder_kind
-from lexpact.agent.lesson import Context, KindName, Lesson
-from lexpact.agent.presets import PRESETS
 from lexpact.language.deny_list import DenyList
-from lexpact.perception.sights import Sights
+from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.pragmatics.objectives import Objective, agents_at
 from lexpact.pragmatics.rsa import Game
 from lexpact.prior_files import SHIPPED, read_prior
@@ -30,12 +30,14 @@ def word_frequencies(monkeypatch):
 
 
 def bare_models(name, preset, device):
-    """Without the photo encoder, whose lexicon the decoder stands in for."""
+    """Without the photo encoder, whose lexicon the decoder stands in for, or a reader."""
     files = read_prior(SHIPPED / name, "rgb-waves-1", "siglip-base-patch16-224-7fd15f0689c7")
     device = torch.device(device)
     kind = color_kind(files, device) if name == "color" else decoder_kind(files, None, device)
-    sights = Sights.of(files.tensors["pool_vectors"][:3].float())
-    return Models({name: kind}, PRESETS[preset], DenyList()), Context(name, sights, ("", "", "key"))
+    embeddings = ObjectEmbeddings.of(files.tensors["pool_vectors"][:3].float())
+    return Models({name: kind}, None, None, PRESETS[preset], DenyList()), Context(
+        name, embeddings, ("", "", "key")
+    )
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -43,11 +45,11 @@ def bare_models(name, preset, device):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_one_agent_speaks_learns_and_speaks_again(preset, kind, device):
     models, context = bare_models(kind, preset, device)
-    agent, lessons = Agent(models), []
+    agent, events = Agent(models), []
     while "zorvex" not in agent.speak(0, context).utterances[0]:
-        assert len(lessons) < 12
-        lessons.append(Lesson(context, ("zorvex",), 0, (), seed=len(lessons)))
-        agent.learn(lessons[-1])
+        assert len(events) < 12
+        events.append(FeedbackEvent(context, ("zorvex",), 0, (), seed=len(events)))
+        agent.learn(events[-1])
     assert {t.device.type for n, t in agent.saved().items() if "delta" in n} == {device}
 
     restored = Agent(models, {name: tensor.cpu() for name, tensor in agent.saved().items()})

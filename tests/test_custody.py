@@ -3,6 +3,7 @@
 import json
 import random
 import stat
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -25,6 +26,7 @@ from helpers import (
     wait_until,
 )
 from lexpact import limits
+from lexpact.agent.agent import Agent
 from lexpact.sessions.database import Database
 from lexpact.sessions.janitor import Janitor
 from lexpact_client import (
@@ -140,7 +142,12 @@ def test_an_export_of_format_1_opens_whole(serve, store, pictures, tmp_path):
     as_windows_saves = tmp_path / "export.jsonl"
     as_windows_saves.write_bytes(b"\xef\xbb\xbf" + EXPORT.read_bytes().replace(b"\n", b"\r\n\r\n"))
     with serve(store) as client:
-        for file, events in ((EXPORT, 9), (as_windows_saves, 9), (WITH_TEACH, 10)):
+        for file, events in (
+            (EXPORT, 9),
+            (as_windows_saves, 9),
+            (WITH_TEACH, 10),
+            (EXPORT.with_name("export-3.jsonl"), 10),
+        ):
             assert (session := client.session(file.name)).import_from(file) == events
             assert session.listen("my zorvex", pictures).choice == "cat"
             assert session.listen("the blørp mug", pictures).choice == "coffee"
@@ -153,7 +160,7 @@ def test_an_export_of_format_1_opens_whole(serve, store, pictures, tmp_path):
     [
         (lambda data: b"", "not the start"),
         (lambda data: data.decode().encode("utf-16"), "UTF-8"),
-        (lambda data: data.replace(b'export":1', b'export":3'), "format 3"),
+        (lambda data: data.replace(b'export":1', b'export":4'), "format 4"),
         (lambda data: data[: data.rindex(b"{")], "cut short"),
         (lambda data: data + data, "follows the end"),
         (lambda data: data.replace(b'"jpeg":"', b'"jpeg":"AAAA'), "line 2.*damaged"),
@@ -314,6 +321,30 @@ def test_a_long_session_answers_while_it_is_rebuilt(serve, store, tmp_path, monk
         wait_until(lambda: not client.session("a").listen("it", COLORS, record=False).catching_up)
         assert metric(client, "lexpact_update_seconds_count") < 170
         assert "my zorvex" not in [pact.words for pact in client.session("a").pacts()]
+
+
+def test_a_name_that_moved_is_never_a_stale_match(serve, tmp_path, monkeypatch):
+    """The rebuild is held where it knows only the name's first holder."""
+    monkeypatch.setattr("lexpact.sessions.learning._CALL_EVENTS", 40)
+    reached, gate, learn = threading.Event(), threading.Event(), Agent.learn
+
+    def slowly(agent, event):
+        learn(agent, event)
+        reached.set()
+        gate.wait(0.3)
+
+    with serve(tmp_path / "store.db") as client:
+        (session := client.session("a")).import_from(long_export(tmp_path, 80))
+        session.teach("my zorvex", COLORS["red"])
+        wait_until(lambda: session.listen("my zorvex", COLORS, record=False).choice == "red")
+        monkeypatch.setattr(Agent, "learn", slowly)
+        session.undo("trial-1")
+        assert reached.wait(60)
+        heard = session.listen("my zorvex", COLORS)
+        assert (heard.outcome, heard.reason, heard.choices) == ("UNSURE", "CATCHING_UP", [])
+        assert "zorvex" not in session.speak("teal", COLORS).utterance
+        gate.set()
+        wait_until(lambda: session.listen("my zorvex", COLORS, record=False).choice == "red")
 
 
 def test_the_commands_reach_every_call(client, session, tmp_path):

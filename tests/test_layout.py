@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 import lexpact
+import lexpact_client
 from lexpact import limits
+from lexpact.agent.belief import Doubt
 from lexpact.errors import Reason
 from lexpact.perception.photos import STORED_SIDE
 from lexpact.prior_files import SHIPPED
@@ -49,7 +51,7 @@ def test_imports_run_one_way(package):
     [
         ("lexpact_client", "torch numpy PIL lexpact"),
         ("lexpact.cli.main", "torch"),
-        ("lexpact.agent.agent", "spacy onnxruntime"),
+        ("lexpact.agent.agent", "spacy onnxruntime transformers"),
     ],
 )
 def test_light_modules_stay_light(module, unwanted):
@@ -66,6 +68,11 @@ def test_the_proto_gives_every_reason_with_its_status():
             i for i, line in enumerate(lines) if line.startswith(f"ERROR_REASON_{reason.name} ")
         )
         assert lines[place - 1].startswith(f"// {STATUS_OF[reason].name}.")
+
+
+def test_the_server_the_proto_and_the_sdk_have_the_same_doubts():
+    assert [f"DOUBT_{doubt}" for doubt in Doubt] == pb.Doubt.keys()[1:]
+    assert [*Doubt] == [*lexpact_client.Doubt]
 
 
 def test_the_sdk_and_the_server_agree_on_the_limits():
@@ -103,4 +110,4 @@ def test_the_docs_links_lead_somewhere():
 
 
 def test_the_shipped_priors_are_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) <= 25_000_000
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) <= 28_000_000

@@ -12,12 +12,12 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from torch.nn import functional
 
 from helpers import COLORS, chances, event_types, lexpact, metric, query, teach, wait_until
-from lexpact.agent.adapted import Adapted
 from lexpact.agent.agent import Agent
-from lexpact.agent.lesson import Context, KindName, Lesson
-from lexpact.agent.listener import decide, evidence_for, listen
-from lexpact.agent.presets import PRESETS
-from lexpact.perception.sights import Sights
+from lexpact.agent.config import PRESETS
+from lexpact.agent.context import Context, FeedbackEvent, KindName
+from lexpact.agent.features import recall
+from lexpact.language.deny_list import DenyList
+from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.server.gate import SERVICE
 from lexpact_client import Client, DeadlineExceededError, OverloadedError
 
@@ -25,10 +25,10 @@ from lexpact_client import Client, DeadlineExceededError, OverloadedError
 def test_a_full_server_refuses_skips_late_work_and_keeps_feedback(serve, tmp_path, monkeypatch):
     gate, heard_texts, listen_freely = threading.Event(), [], Agent.listen
 
-    def held_listen(agent, text, context):
+    def held_listen(agent, text, *rest):
         heard_texts.append(text)
         gate.wait(60)
-        return listen_freely(agent, text, context)
+        return listen_freely(agent, text, *rest)
 
     with serve(tmp_path / "store.db", max_queue=2) as client, ThreadPoolExecutor(99) as pool:
         session, address = client.session("patient"), client.addresses.grpc
@@ -88,22 +88,22 @@ def test_a_game_leaves_under_half_a_megabyte(serve, tmp_path, photos):
 
 @pytest.mark.parametrize("keyed", [False, True])
 def test_an_early_pact_is_found_among_hundreds_of_frames(loaded, keyed):
-    kind, draw = loaded.kinds[KindName.COLOR], random.Random(0)
-    adapted = Adapted(kind, PRESETS["default"][KindName.COLOR])
+    models, draw = loaded.models(PRESETS["default"], DenyList()), random.Random(0)
+    agent = Agent(models)
     things = 8 * functional.normalize(torch.randn(3, 55, generator=torch.manual_seed(0)))
 
     def frame():
-        sights = Sights.of(things + 0.05 * torch.randn_like(things))
-        return Context(KindName.COLOR, sights, ("a", "b", "c") if keyed else ("",) * 3)
+        embeddings = ObjectEmbeddings.of(things + 0.05 * torch.randn_like(things))
+        return Context(KindName.COLOR, embeddings, ("a", "b", "c") if keyed else ("",) * 3)
 
-    adapted.learn(Lesson(frame(), ("my zorvex",), 0, (), 0))
+    agent.learn(FeedbackEvent(frame(), ("my zorvex",), 0, (), 0))
     for turn in range(200):
-        adapted.learn(Lesson(frame(), (f"the thing {turn}",), draw.choice([1, 2]), (), turn))
-    restored, context = Adapted(kind, adapted.method, saved=adapted.saved()), frame()
+        agent.learn(FeedbackEvent(frame(), (f"the thing {turn}",), draw.choice([1, 2]), (), turn))
+    restored, context = Agent(models, agent.saved()), frame()
 
-    assert decide(listen(adapted, "zorvex", context))[1][0] > 0.8
-    assert listen(restored, "thing", context) == listen(adapted, "thing", context)
-    recalled = evidence_for(adapted, "unheard of", context).recollection
+    assert agent.listen("zorvex", context).belief.probabilities[0] > 0.8
+    assert restored.listen("thing", context) == agent.listen("thing", context)
+    recalled = recall(agent.partners[KindName.COLOR], ["unheard of"], context)
     assert recalled.weights.amax(1).tolist() == [1, 1, 1] and len(recalled.mentions) < 40
 
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import slow_model
 from helpers import tiny_prior
-from lexpact.agent.lesson import KindName
-from lexpact.agent.presets import PRESETS
+from lexpact.agent.config import PRESETS
+from lexpact.agent.context import KindName
 from lexpact.model.dense_update import dense_batch, dense_terms
-from lexpact.model.descent import Descent, Task, Update
+from lexpact.model.descent import Descent, Task, UpdateConfig
 from lexpact.model.objective import Draw, Example
 from lexpact.model.prior import Prior
 from lexpact.model.row_update import row_batch, row_terms
@@ -140,7 +140,7 @@ def test_the_update_is_algorithm_1_with_appendix_b():
         (speaker + 0.1 * listener + 0.5 * kl + 0.3 * rehearsal).backward()
         adam.step()
 
-    (fast,) = updated(prior, Update(), [Task(start, [new], [old] * 48, seed=1)])
+    (fast,) = updated(prior, UpdateConfig(), [Task(start, [new], [old] * 48, seed=1)])
     for name, tensor in fast.items():
         torch.testing.assert_close(tensor, slow[name].detach().float(), rtol=0, atol=2e-5)
         assert (tensor - start[name]).abs().max() > 0.002
@@ -149,12 +149,12 @@ def test_the_update_is_algorithm_1_with_appendix_b():
 @pytest.mark.parametrize("kind", KindName)
 def test_the_paper_preset_has_the_papers_numbers(kind):
     method = PRESETS["paper"][kind]
-    assert method.update == Update(True, 6, 0.0005, 8, 8, 50, 7, True, 1.0, 0.1, 0.5, 0.3)
-    assert (method.search.width, method.choice) == (50, None)
-    assert method.listener.keys() == {"decoder", "taught"}  # which is 0 without Teach
+    assert method.update == UpdateConfig(True, 6, 0.0005, 8, 8, 50, 7, True, 1.0, 0.1, 0.5, 0.3)
+    assert (method.search.width, method.rerank) == (50, None)
+    assert method.decoder_only
 
 
-@pytest.mark.parametrize("update", [Update(), SMALL], ids=["dense", "rows"])
+@pytest.mark.parametrize("update", [UpdateConfig(), SMALL], ids=["dense", "rows"])
 def test_an_update_that_diverges_is_dropped_and_spoils_no_other(update):
     prior, start = tiny_prior(0), random_delta(tiny_prior(0), update.dense)
     examples = Example((1,), torch.full((2, 4), torch.nan)), Example((1,), torch.randn(2, 4))
@@ -251,7 +251,7 @@ def test_a_whole_update_runs_in_bfloat16():
     for precision in (torch.float32, torch.bfloat16):
         prior = tiny_prior(0)
         prior.precision = precision
-        (delta,) = updated(prior, Update(), [Task({}, [example], [], 0)])
+        (delta,) = updated(prior, UpdateConfig(), [Task({}, [example], [], 0)])
         deltas.append(torch.cat([tensor.flatten() for tensor in delta.values()]))
     assert deltas[1].dtype == torch.float32 and torch.cosine_similarity(*deltas, dim=0) > 0.8
 

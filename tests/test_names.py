@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from helpers import another_view, chances, encoded, teach
-from lexpact.language.names import noun_phrases
+from lexpact.language.noun_phrases import noun_phrases
 from lexpact_client import MATCH, Color, Object
 
 COLORS = {"cat": Color.hex("#c33"), "coffee": Color.hex("#36c"), "motorcycle": Color.hex("#3a3")}

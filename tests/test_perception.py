@@ -47,12 +47,12 @@ def test_onnx_and_torch_vectors_agree(photos, precision, least):
         )
 
     encoder = Siglip(torch.device("cpu"), precision=precision)
-    sights = encoder.see(contents)
-    assert (sights.vectors * reference.image_embeds).sum(1).min() > least
+    embeddings = encoder.see(contents)
+    assert (embeddings.vectors * reference.image_embeds).sum(1).min() > least
     patches = reference.vision_model_output.last_hidden_state
     square = [14 * row + column for row in (4, 5) for column in (10, 11)]  # row 2, column 5
     part = torch.nn.functional.normalize(model.vision_model.head(patches[:, square]))
-    assert (sights.parts[:, 7 * 2 + 5] * part).sum(1).min() > 1 - 5 * (1 - least)
+    assert (embeddings.parts[:, 7 * 2 + 5] * part).sum(1).min() > 1 - 5 * (1 - least)
     assert (encoder.encode_texts(texts) * reference.text_embeds).sum(1).min() > least
     assert torch.equal(encoder.encode_texts(texts)[:1], encoder.encode_texts(texts[:1]))
 

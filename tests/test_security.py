@@ -237,7 +237,7 @@ def test_a_message_past_the_limit_is_refused(client):
 
 def test_a_fault_is_logged_as_json_without_anyones_words(client, monkeypatch, capsys):
     monkeypatch.setattr(logging.root, "handlers", [])
-    monkeypatch.setattr(Agent, "listen", lambda agent, text, context: {}[text])
+    monkeypatch.setattr(Agent, "listen", lambda agent, text, *_: {}[text])
     configure_logging("json")
     with pytest.raises(LexpactError, match="internal error"):
         client.session("secret-person").listen("secret words", COLORS)

@@ -5,7 +5,7 @@ import pytest
 from helpers import another_view, teach
 from lexpact.errors import LexpactError
 from lexpact.language.deny_list import DenyList
-from lexpact.language.names import is_name, short_names
+from lexpact.language.noun_phrases import is_name, short_names
 from lexpact_client import Color, Object
 
 

@@ -235,13 +235,29 @@ def test_a_store_of_each_format_opens_whole(serve, tmp_path, photos, version):
     assert query(store, layout) == query(tmp_path / "new.db", layout)
 
 
+def test_format_3s_names_are_read_again_from_the_whole_utterances(serve, tmp_path, photos):
+    """0.4.0 kept "in the morning", "kitten" and "the other one", and had lost a room."""
+    store, objects = tmp_path / "store.db", thumbnails(photos)
+    shutil.copy(Path(__file__).parent / "fixtures/store-3-sentences.db", store)
+    names = {"the pills i need in the morning": "coffee", "kitteh": "cat", "my zorvex": "cat"}
+    rooms = {"room 12 bed 3": "red", "room 3 bed 12": "teal"}
+    with serve(store) as client:
+        session = client.session("partner")
+        assert {pact.words for pact in session.pacts()} == {*names, *rooms}
+        for meant, shown in ((names, objects), (rooms, COLORS)):
+            assert {n: session.listen(n, shown, record=False).choice for n in meant} == meant
+        ((left_open,),) = query(store, "SELECT trial_id FROM trials WHERE purge_at IS NOT NULL")
+        session.feedback(heard := session.clarify(left_open, "the cat"), target=heard.choice)
+        assert session.listen("my blorp", objects).choice == "cat"
+        assert session.forget("the pills i need in the morning") == 1
+
+
 def test_format_2_is_migrated_on_either_store(serve, store):
     with serve(store) as client:
         heard = client.session("a").listen("my zorvex", COLORS, request_id="listen")
         client.session("a").feedback(heard, target="red", request_id="feedback")
     query(store, "DROP TABLE uploads")
-    for column in ("point", "mended", "belief"):
-        query(store, f"ALTER TABLE trials DROP COLUMN {column}")
+    query(store, "ALTER TABLE trials DROP COLUMN belief")
     query(store, "UPDATE store_format SET version = 2")
     with serve(store) as client:
         assert query(store, "SELECT request_id FROM receipts") == [("feedback",)]

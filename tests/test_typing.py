@@ -4,14 +4,12 @@ import unicodedata
 
 import grpc
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import COLORS, teach
+from helpers import COLORS, MESSAGES, teach
 from lexpact.games.recorded import RecordedGame, RecordedTrial
 from lexpact.games.typed import Typing, retyped
-from lexpact.language.answers import remarks
-from lexpact.language.requests import gist, passages
 from lexpact.language.text import plain
 from lexpact_client import MATCH, InvalidArgumentError
 from lexpact_client.v1 import lexpact_pb2 as pb
@@ -113,11 +111,6 @@ def test_a_long_description_stays_whole(hear):
     assert hear(text).understood_as == plain(text)
 
 
-def test_the_rest_of_a_message_breaks_a_tie(hear):
-    told = [hear(f"I saw {thing} today. Could you get me the photo?") for thing in ("a cat", "tea")]
-    assert told[0].probabilities["cat"] > told[1].probabilities["cat"]
-
-
 def test_a_text_past_the_limit_is_refused_and_not_cut(hear):
     with pytest.raises(InvalidArgumentError, match="1000"):
         hear(CHAT * 6 + "the cat")
@@ -149,28 +142,6 @@ def test_a_new_name_or_a_rare_word_is_not_taken_for_a_typo(session, photos, name
 
 def test_a_colours_typo_is_mended(session):
     assert session.listen("the yelow one please", COLORS).understood_as == "the yellow one"
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["hello kitty", "thank you card", "please", "pick up truck", "👍", "give me that one",
-     "diamond head, pointing to the right", "don't bring me the mug"],
-)  # fmt: skip
-def test_what_only_looks_like_courtesy_stays(text):
-    assert gist(text) == text
-
-
-PIECES = "get me |please |, thanks|. |not |the |no|red |🙏|💊|zorvx |我的|\u0301|\n|?|it ".split(
-    "|"
-)
-MESSAGES = st.lists(st.sampled_from(PIECES) | st.text(max_size=6), max_size=40).map("".join)
-
-
-@settings(max_examples=400)
-@given(MESSAGES.filter(plain))
-def test_any_message_has_a_point(text):
-    assert all(plain(passage.words) for passage in passages(text))
-    assert all(plain(remark.words) for remark in remarks(text) if remark.words)
 
 
 @given(MESSAGES, MESSAGES, st.booleans())

@@ -14,7 +14,7 @@ from lexpact_client.errors import (
 )
 from lexpact_client.listings import Event, Pact, Pacts, SessionInfo
 from lexpact_client.objects import Color, Object, Objects, in_frame
-from lexpact_client.results import Heard, Info, Outcome, Question, Receipt, Said, Taught
+from lexpact_client.results import Doubt, Heard, Info, Outcome, Question, Receipt, Said, Taught
 from lexpact_client.session import AsyncSession, Session
 
 MATCH, UNSURE, NO_MATCH = Outcome.MATCH, Outcome.UNSURE, Outcome.NO_MATCH
@@ -29,6 +29,7 @@ __all__ = [
     "Client",
     "Color",
     "DeadlineExceededError",
+    "Doubt",
     "Event",
     "FailedPreconditionError",
     "Heard",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from enum import Enum
 from typing import Any
@@ -17,6 +17,25 @@ class Outcome(str, Enum):
 
     def __str__(self) -> str:
         return self.value
+
+
+class Doubt(str, Enum):
+    """Why a reply is no MATCH."""
+
+    NOT_A_REQUEST = "NOT_A_REQUEST"
+    SEVERAL = "SEVERAL"
+    LOOK_ALIKES = "LOOK_ALIKES"
+    UNKNOWN_NAME = "UNKNOWN_NAME"
+    NOT_IN_VIEW = "NOT_IN_VIEW"
+    UNCLEAR = "UNCLEAR"
+    NEEDS_POSITION = "NEEDS_POSITION"
+    CATCHING_UP = "CATCHING_UP"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+_DOUBTS = {pb.Doubt.Value(f"DOUBT_{doubt}"): doubt for doubt in Doubt}
 
 
 @dataclass(frozen=True)
@@ -35,10 +54,12 @@ class Heard:
     probabilities: dict[str, float]  # given that the meant object is in view
     trial_id: str | None  # None with record=False
     expires_at: datetime | None
-    catching_up: bool  # the session is being rebuilt, and knows only its earlier part
+    catching_up: bool  # the session is being rebuilt, and goes by none of its names yet
     timings: dict[str, float]
     question: Question | None = None  # on UNSURE, if words can tell the leaders apart
-    understood_as: str = ""  # the utterance's point, with its typos mended
+    understood_as: str = ""  # the words for the wanted thing, with their typos mended
+    reason: Doubt | None = None  # None on MATCH
+    choices: list[str] = field(default_factory=list)  # to act on; several for "both mugs"
 
     @property
     def guess(self) -> str | None:
@@ -56,6 +77,8 @@ class Heard:
             {candidate.id: candidate.probability for candidate in reply.candidates},
             question=Question(reply.question.text, options) if options else None,
             understood_as=reply.understood_as,
+            reason=None if reply.choice else _DOUBTS.get(reply.reason, Doubt.UNCLEAR),
+            choices=[reply.choice] if reply.choice else list(reply.choices),
             **_trial(reply),
         )
 
@@ -67,7 +90,7 @@ class Said:
     confusable: list[str]  # the ids of other objects that the utterance fits as well
     trial_id: str | None  # None with record=False
     expires_at: datetime | None
-    catching_up: bool  # the session is being rebuilt, and knows only its earlier part
+    catching_up: bool  # the session is being rebuilt, and goes by none of its names yet
     timings: dict[str, float]
 
     @property
@@ -137,4 +160,4 @@ def _trial(reply: pb.ListenResponse | pb.SpeakResponse) -> dict[str, Any]:
 
 
 def _fields(message: Any) -> dict[str, float]:
-    return {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
+    return {each.name: getattr(message, each.name) for each in message.DESCRIPTOR.fields}

@@ -2,39 +2,53 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from lexpact.agent import listener, repair, speaker
-from lexpact.agent.adapted import Adapted, Learner
+import torch
+
+from lexpact.agent.belief import Belief, Doubt, Hearing, Outcome, decide
+from lexpact.agent.clarify import clarify
+from lexpact.agent.config import Preset
+from lexpact.agent.context import Context, FeedbackEvent, KindName
 from lexpact.agent.kind import Kind
-from lexpact.agent.lesson import Context, KindName, Lesson, Naming
-from lexpact.agent.pacts import Pact
-from lexpact.agent.presets import Preset
+from lexpact.agent.learn import learn
+from lexpact.agent.listen import Listener
+from lexpact.agent.memory import STANDING, Pact
+from lexpact.agent.partner import PartnerModel
+from lexpact.agent.questions import with_question
+from lexpact.agent.scorer import Scorer
+from lexpact.agent.speak import Description, speak
 from lexpact.batching import Batcher
 from lexpact.language.deny_list import DenyList
+from lexpact.language.reader import Reader
 from lexpact.model.decoder import Weights
+from lexpact.model.descent import Task
 from lexpact.model.prior import section
 from lexpact.model.update import updated
 
 # Raise this when a change to the code makes a log give another state. Snapshots are then rebuilt.
-_LEARNING_VERSION = 4
+_LEARNING_VERSION = 5
 
 
 @dataclass(frozen=True)
 class Models:
     kinds: dict[KindName, Kind]
+    reader: Reader
+    scorer: Scorer
     preset: Preset
     denied: DenyList
     batching: bool = False  # whether sessions' updates may share a batch, and so its rounding
 
+    def update(self, name: KindName, task: Task) -> Weights:
+        if self.batching and not self.preset[name].update.dense:
+            return self._batchers[name](task)
+        return updated(self.kinds[name].prior, self.preset[name].update, [task])[0]
+
     @cached_property
-    def learners(self) -> dict[KindName, Learner]:
-        return {
-            name: Batcher(partial(updated, kind.prior, self.preset[name].update))
-            for name, kind in self.kinds.items()
-            if self.batching and not self.preset[name].update.dense
-        }
+    def _batchers(self) -> dict[KindName, Batcher]:
+        each = self.kinds.items()
+        return {n: Batcher(partial(updated, k.prior, self.preset[n].update)) for n, k in each}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -43,62 +57,87 @@ class Models:
             (kind.sha256, kind.encoder.name, kind.lexicon.name, self.preset[name].learning)
             for name, kind in self.kinds.items()
         ]
-        return hashlib.sha256(repr((_LEARNING_VERSION, parts)).encode()).hexdigest()
+        return hashlib.sha256(
+            repr((_LEARNING_VERSION, self.reader.sha256, parts)).encode()
+        ).hexdigest()
 
 
 class Agent:
     def __init__(self, models: Models, saved: Weights | None = None) -> None:
-        self._denied = models.denied
-        self._adapted = {
-            name: Adapted(
-                kind,
-                models.preset[name],
-                models.learners.get(name),
-                section(saved or {}, f"{name}/"),
-            )
+        self._models = models
+        self.partners = {
+            name: PartnerModel(kind, models.preset[name], section(saved or {}, f"{name}/"))
             for name, kind in models.kinds.items()
         }
 
     @property
     def size_bytes(self) -> int:
-        return sum(adapted.size_bytes for adapted in self._adapted.values())
+        return sum(partner.size_bytes for partner in self.partners.values())
 
-    def listen(self, utterance: str, context: Context) -> repair.Hearing:
-        adapted = self._adapted[context.kind]
-        belief = listener.listen(adapted, utterance, context)
-        return repair.concluded(adapted, belief, context, self._denied)
+    def listen(self, utterance: str, context: Context, behind: bool = False) -> Hearing:
+        """While it is `behind` its log, any name may have moved since."""
+        listener = self.listener(context)
+        return self._conclude(listener.listen(listener.read(utterance)), context, behind)
 
     def clarify(
-        self, belief: listener.Belief, answer: str, excluded: Collection[int], context: Context
-    ) -> repair.Hearing:
-        adapted = self._adapted[context.kind]
-        belief = repair.revised(adapted, belief.without(excluded), answer, context)
-        return repair.concluded(adapted, belief, context, self._denied)
+        self,
+        belief: Belief,
+        answer: str | None,
+        excluded: Collection[int],
+        context: Context,
+        behind: bool = False,
+    ) -> Hearing:
+        belief = belief.without(excluded)
+        if answer:
+            belief = clarify(self.listener(context), belief, answer)
+        return self._conclude(belief, context, behind)
 
-    def speak(self, target: int, context: Context, count: int = 1) -> speaker.Description:
-        return speaker.speak(self._adapted[context.kind], target, context, count, self._denied)
+    def speak(self, target: int, context: Context, count: int = 1) -> Description:
+        return speak(self.partners[context.kind], target, context, count, self._models.denied)
 
-    def learn(self, lesson: Lesson | Naming) -> None:
-        self._adapted[lesson.context.kind].learn(lesson)
+    def learn(self, event: FeedbackEvent) -> None:
+        kind = event.context.kind
+        learn(self.partners[kind], event, partial(self._models.update, kind))
+
+    def listener(self, context: Context) -> Listener:
+        return Listener(
+            self.partners[context.kind], self._models.reader, self._models.scorer, context
+        )
 
     def borrow(self, lender: "Agent | None") -> None:
         """Spare a replay the text tower, by taking texts' vectors from the session's last state."""
-        for name, adapted in self._adapted.items():
-            lent = lender._adapted[name].meanings if lender else None
-            adapted.meanings.lender = lent and (lent.lender or lent)
+        for name, partner in self.partners.items():
+            lent = lender.partners[name].texts if lender else None
+            partner.texts.lender = lent and (lent.lender or lent)
 
     def pacts(self) -> list[Pact]:
         """From the latest used."""
-        each = (adapted.pacts.standing() for adapted in self._adapted.values())
+        each = (partner.memory.pacts() for partner in self.partners.values())
         return sorted((pact for pacts in each for pact in pacts), reverse=True)
 
     def repetitions(self, context: Context) -> list[int]:
-        return self._adapted[context.kind].pacts.repetitions(context)
+        """For each object, one more than the recent times that it was talked about."""
+        memory = self.partners[context.kind].memory
+        views = memory.views.candidates(context)
+        uses = [sum(mention.uses for mention in memory.mentions_of([view])) for view in views]
+        own = memory.views.identity(context, views) >= STANDING
+        return (1 + (own * torch.tensor(uses, dtype=torch.long)).sum(1)).tolist()
 
     def saved(self) -> Weights:
         """All that it has learnt."""
-        return {
-            f"{kind}/{name}": tensor
-            for kind, adapted in self._adapted.items()
-            for name, tensor in adapted.saved().items()
-        }
+        each = self.partners.items()
+        return {f"{kind}/{k}": v for kind, partner in each for k, v in partner.saved().items()}
+
+    def _conclude(self, belief: Belief, context: Context, behind: bool) -> Hearing:
+        if behind and belief.obstacle is not Doubt.NOT_A_REQUEST:
+            belief = replace(belief, obstacle=Doubt.CATCHING_UP)
+        hearing = decide(replace(belief, question=None), self._models.scorer.threshold)
+        if hearing.outcome is not Outcome.UNSURE or hearing.reason in (
+            Doubt.SEVERAL,
+            Doubt.CATCHING_UP,
+        ):
+            return hearing
+        asking = with_question(
+            self.partners[context.kind], hearing.belief, context, self._models.denied
+        )
+        return hearing._replace(belief=asking)

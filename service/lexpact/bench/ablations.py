@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from lexpact.agent.presets import Method
+from lexpact.agent.config import KindConfig
 from lexpact.bench import speaking
 from lexpact.bench.local import Lab, LocalSession
 from lexpact.bench.plots import Curves, plot
@@ -18,6 +18,7 @@ from lexpact.bench.statistics import estimate, percent
 from lexpact.errors import LexpactError
 from lexpact.games.recorded import RecordedGame
 from lexpact.games.variations import photo_id, photos_of
+from lexpact.language.text import plain
 from lexpact.model.decoder import Decoder
 from lexpact.model.packing import Tokens
 from lexpact.model.search import greedy_captions
@@ -35,15 +36,15 @@ class _Heard:
     decoder_chance: float  # of the target
 
 
-def lesions(method: Method) -> dict[str, Method]:
-    def without(**changes: int) -> Method:
-        return replace(method, update=replace(method.update, **changes))  # type: ignore[arg-type]
+def lesions(config: KindConfig) -> dict[str, KindConfig]:
+    def without(**changes: int) -> KindConfig:
+        return replace(config, update=replace(config.update, **changes))  # type: ignore[arg-type]
 
     return {
-        _FULL: method,
+        _FULL: config,
         _NO_KL: without(kl=0),
         "Rehearsal": without(rehearsal=0),
-        "Sub-phrases": replace(method, sub_phrases=False),
+        "Sub-phrases": replace(config, sub_phrases=False),
         "The listener's loss": without(listener=0),
         "All adaptation": without(steps=0),
     }
@@ -51,7 +52,7 @@ def lesions(method: Method) -> dict[str, Method]:
 
 def study(
     lab: Lab,
-    method: Method,
+    config: KindConfig,
     recorded: Sequence[RecordedGame],
     listened: int,
     spoken: int,
@@ -64,7 +65,7 @@ def study(
     rows: list[Row] = []
     chances, lengths, forgetting = {}, {}, {}
     sets = [game.trials[0].context for game in drawn[:spoken]]
-    for title, lesioned in lesions(method).items():
+    for title, lesioned in lesions(config).items():
         heard, likelihoods = [], []
         for number, game in enumerate(tqdm(games, f"Without {title.lower()}", unit="game")):
             trials, curves = _listen(
@@ -111,25 +112,27 @@ def _unseen(game: RecordedGame, photos: Sequence[Path], seed: int) -> list[Path]
 
 
 def _listen(
-    lab: Lab, method: Method, number: int, game: RecordedGame, unseen: Sequence[Path]
+    lab: Lab, config: KindConfig, number: int, game: RecordedGame, unseen: Sequence[Path]
 ) -> tuple[list[_Heard], dict[str, list[float]]]:
     """Also gives the likelihood of three kinds of caption, at the start and after each trial."""
-    session, prior = LocalSession(lab, method), lab.kind.prior
-    heard, deltas = [], [session.adapted.delta]
+    session, prior = LocalSession(lab, config), lab.kind.prior
+    heard, deltas = [], [session.partner.delta]
     for turn, trial in enumerate(game.trials):
         target = trial.context.index(trial.target)
-        evidence = session.hear(trial.utterance, trial.context)
-        right = int(evidence.blended(method.listener).argmax()) == target
-        chances = evidence.decoder[0].softmax(0)
+        context = lab.context(trial.context)
+        listener = session.agent.listener(context)
+        belief = listener.listen(listener.read(trial.utterance))
+        right = belief.guess == target
+        chances = session.partner.log_likelihoods(plain(belief.words), context).softmax(0)
         heard.append(
             _Heard(number, turn, right, int(chances.argmax()) == target, chances[target].item())
         )
-        session.learn(trial.utterance, trial.context, target)
-        deltas.append(session.adapted.delta)
+        session.learn(belief.typed or "", context, target)
+        deltas.append(session.partner.delta)
     targets = prior.features(lab.vectors(game.trials[0].context))
     controls = prior.features(lab.vectors(unseen))
     probes = {
-        "Targets' last captions": (targets, greedy_captions(session.adapted.decoder(), targets)),
+        "Targets' last captions": (targets, greedy_captions(session.partner.decoder(), targets)),
         "Targets' first captions": (targets, greedy_captions(prior.decoder, targets)),
         "Unseen photos' first captions": (controls, greedy_captions(prior.decoder, controls)),
     }

@@ -10,7 +10,7 @@ from lexpact.bench.local import Lab
 from lexpact.bench.plots import plot
 from lexpact.bench.report import Report
 from lexpact.bench.statistics import estimate
-from lexpact.language.names import is_fluent
+from lexpact.language.noun_phrases import is_fluent
 from lexpact.model.search import Search, beam_search
 from lexpact.training.coco import Scene
 

@@ -1,47 +1,47 @@
-"""What each source of evidence adds, when the weights are fitted again without it."""
+"""How the scorer does held out, and what each feature adds to that."""
 
 from collections.abc import Sequence
 
-from lexpact.agent.presets import Blend
-from lexpact.bench.fitting import FOLDS, Fit, Observation, blended, fit_listener
+import torch
+from tqdm import tqdm
+
+from lexpact.bench.fitting import Fit, fit
+from lexpact.bench.observations import Observation
 from lexpact.bench.report import Report, Row
 
-_LEXICON = {"whole", "parts", "alternatives", "known_fit", "foreseen"}
-_DECODER = {"bounded_decoder"}
+
+def report(seen: Sequence[Observation], fitted: Fit, ablate: bool) -> Report:
+    sets = dict.fromkeys(observation.data for observation in seen)
+    tables: dict[str, Sequence[Row]] = {
+        "Threshold": [{"MATCH from": fitted.scorer.threshold}],
+        "Held out": [{"Data": data, **scores(seen, fitted, data)} for data in sets],
+    }
+    if ablate:
+        names = tqdm(fitted.scorer.features, unit="feature")
+        fits = {"Nothing": fitted} | {name: fit(seen, fitted.scorer, [name]) for name in names}
+        tables["Without each feature"] = [
+            {"Without": k, **scores(seen, v)} for k, v in fits.items()
+        ]
+    return Report("fit", tables)
 
 
-def report(seen: Sequence[Observation], fit: Fit) -> Report:
-    present = [observation for observation in seen if not observation.swap]
-    blend = fit.weights.listener
-    memory = set(blend) - _LEXICON - _DECODER | {"known_fit", "foreseen"}
-    dropped = {"Nothing": set(), "The lexicon": _LEXICON, "The record of pacts": memory}
-    dropped |= {"Both, which leaves the decoder": _LEXICON | memory}
-    dropped |= {"The decoder and the record": _DECODER | memory}
-    dropped |= {source: {source} for source in blend if source != "ruled_out"}
-    ablations = [
-        {"Without": title, **_held_out(present, {k: w for k, w in blend.items() if k not in gone})}
-        for title, gone in dropped.items()
-    ]
-    weights = [
-        {
-            "Source": source,
-            "Listener": blend.get(source),
-            "In view": fit.weights.in_view.get(source),
-        }
-        for source in blend | fit.weights.in_view
-    ]
-    return Report("fit", {"Weights": weights, "Held out, on interleaved games": ablations})
-
-
-def _held_out(seen: Sequence[Observation], blend: Blend) -> Row:
-    folds = [fit_listener([o for o in seen if o.fold != n] or seen, blend) for n in range(FOLDS)]
-    row: dict[str, float] = {}
-    for data in dict.fromkeys(observation.data for observation in seen):
-        scored = [(blended(o, folds[o.fold]), o.target) for o in seen if o.data == data]
-        right = sum(int(scores.argmax()) == target for scores, target in scored)
-        loss = -sum(scores.log_softmax(0)[target].item() for scores, target in scored)
-        row |= {
-            f"{data}, % right": 100 * right / len(scored),
-            f"{data}, log loss": loss / len(scored),
-        }
-    return row
+def scores(seen: Sequence[Observation], fitted: Fit, data: str | None = None) -> Row:
+    rows = []
+    for observation, chances in zip(seen, fitted.chances, strict=True):
+        if data in (None, observation.data):
+            truth = torch.tensor([*observation.truth, 1 - sum(observation.truth)])
+            top, right = chances[:-1].max().item(), observation.truth[chances[:-1].argmax()]
+            acts, loss = top >= fitted.scorer.threshold, -truth @ chances.clamp(min=1e-4).log()
+            rows.append(
+                [
+                    100 * right,
+                    100 * acts * (right == 1),
+                    100 * acts * (right < 1),
+                    loss.item(),
+                    observation.weight,
+                ]
+            )
+    table = torch.tensor(rows)
+    means = (table[:, 4] @ table[:, :4] / table[:, 4].sum()).tolist()
+    titles = "Best is right, %", "Right MATCH, %", "Wrong MATCH, %", "Log loss"
+    return {"Trials": len(rows), **dict(zip(titles, means, strict=True))}

@@ -1,175 +1,92 @@
-"""Fits the listener's weights to recorded games, with folds by photo set."""
+"""Fits the scorer's weights by maximum likelihood, and its threshold on held-out folds."""
 
-import random
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import torch
-from pydantic import BaseModel, ValidationError
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
-from tqdm import tqdm
 
-from lexpact.agent.evidence import Evidence
-from lexpact.agent.presets import Blend, Method
-from lexpact.bench.local import Lab, LocalSession
-from lexpact.bench.swaps import SWAPS, Swaps
-from lexpact.errors import LexpactError
-from lexpact.games.files import first_problem
-from lexpact.games.recorded import RecordedGame
-from lexpact.games.variations import interleaved, photo_groups, photo_id
-from lexpact.text_files import read_text
+from lexpact.agent.scorer import Scorer
+from lexpact.bench.observations import FOLDS, Observation
 
-FOLDS = 5
-_FIXED = ("name", "taught", "ruled_out")  # recorded games have too few examples, or none
-_UNCHECKED_WEIGHT = 0.5  # of a trial whose target no listener confirmed, as in extracted chains
-_ALONE = "alone"  # one unrelated photo, in a new session
-_WRONG_LABELS = 0.02
-_SHRINKAGE = 5e-4
-_ABSENT = -1e4  # pads a context
-# A first mention of something that isn't there is rare, and can't be told from a poor description.
-_ABSENT_WEIGHTS = {True: 0.5, False: 0.1}  # by whether the target had been mentioned
+_HIDDEN = 32
+_STEPS, _BATCH, _LEARNING_RATE, _DECAY = 2000, 128, 0.01, 0.05
+_WRONG_LABELS = 0.01
+_WRONG_MATCHES = 0.025  # the share of held-out trials that the threshold allows
+_PADDING = -100.0  # below any feature, so that it is never the best other object's
 
 
-@dataclass(frozen=True)
-class Observation:
-    data: str
-    game: int
-    fold: int
-    first: bool  # mention of its target
-    swap: str  # empty if the target is there
-    target: int
-    sources: dict[str, torch.Tensor]  # each (objects,)
-    checked: bool = True
+class Fit(NamedTuple):
+    scorer: Scorer
+    folds: list[Scorer]
+    chances: list[torch.Tensor]  # held out, for each observation: of each object, then of none
 
 
-class Weights(BaseModel):
-    listener: dict[str, float]
-    in_view: dict[str, float]
-    held_out: list[str] = []  # the ids of the photos that it wasn't fitted on
+class _Data(NamedTuple):
+    tables: torch.Tensor  # (observations, objects, features)
+    real: torch.Tensor  # (observations, objects) false for padding
+    truths: torch.Tensor  # (observations, 1 + objects), starting with "none of them"
+    weights: torch.Tensor
 
-    def applied(self, method: Method) -> Method:
-        return replace(method, listener=self.listener, in_view=self.in_view)
-
-
-class Fit(BaseModel):
-    weights: Weights
-    folds: list[Weights]
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            return cls.model_validate_json(read_text(path))
-        except ValidationError as error:
-            message = f"{path} is not from `lexpact bench fit`: {first_problem(error)}"
-            raise LexpactError(message) from error
-
-    def unfitted_on(self, game: RecordedGame) -> Weights:
-        photo = photo_id(game.trials[0].target)
-        return next((fold for fold in self.folds if photo in fold.held_out), self.weights)
+    def at(self, rows: torch.Tensor) -> "_Data":
+        return _Data(*(part[rows] for part in self))
 
 
-def fold_photos(data: Iterable[Sequence[RecordedGame]]) -> list[set[str]]:
-    sets = photo_groups([game for games in data for game in games])
-    folds: list[set[str]] = [set() for _ in range(FOLDS)]
-    for group in sorted(sets, key=len, reverse=True):
-        min(folds, key=len).update(group)
-    return folds
-
-
-def observe(
-    lab: Lab, method: Method, name: str, games: Sequence[RecordedGame], folds: Sequence[set[str]]
-) -> list[Observation]:
-    """Replay the games interleaved, so that no weight can learn their schedule."""
-    swaps, draw, seen = Swaps(lab, games), random.Random(0), []
-    stranger = LocalSession(lab, method)
-
-    def sources(evidence: Evidence, swap: str) -> dict[str, torch.Tensor]:
-        needed = [*method.in_view, *([] if swap else method.listener)]
-        return {source: evidence[source][0] for source in needed}
-
-    for number, game in enumerate(tqdm(games, name, unit="game")):
-        session, mentioned = LocalSession(lab, method), set()
-        fold = next(i for i, ids in enumerate(folds) if photo_id(game.trials[0].target) in ids)
-        for trial in interleaved(game, seed=1000).trials:
-            target, first = trial.context.index(trial.target), trial.target not in mentioned
-            checked = trial.human_correct is not None
-            stranger.adapted.meanings = session.adapted.meanings
-            probes = {
-                "": (session, trial.context),
-                (kind := draw.choice(SWAPS)): (session, swaps.swapped(trial, kind, draw)),
-                _ALONE: (stranger, swaps.swapped(trial, "unrelated", draw)[-1:]),
-            }
-            for swap, (listener, photos) in probes.items():
-                if photos:
-                    found = sources(listener.hear(trial.utterance, photos), swap)
-                    seen.append(
-                        Observation(name, number, fold, first, swap, target, found, checked)
-                    )
-            session.learn(trial.utterance, trial.context, target)
-            mentioned.add(trial.target)
-    return seen
-
-
-def fit(seen: Sequence[Observation], method: Method, folds: Sequence[set[str]]) -> Fit:
-    def weights(part: Sequence[Observation], held_out: Sequence[str] = ()) -> Weights:
-        listener, in_view = fit_listener(part, method.listener), _fit_in_view(part, method.in_view)
-        return Weights(listener=listener, in_view=in_view, held_out=sorted(held_out))
-
-    rest = [[o for o in seen if o.fold != fold] or seen for fold in range(len(folds))]
-    return Fit(weights=weights(seen), folds=list(map(weights, rest, map(list, folds))))
-
-
-def fit_listener(seen: Sequence[Observation], blend: Blend) -> dict[str, float]:
-    present = [observation for observation in seen if not observation.swap]
-    targets = torch.tensor([[observation.target] for observation in present])
-    trust = torch.tensor([1.0 if o.checked else _UNCHECKED_WEIGHT for o in present]).double()
-
-    def loss(scores: torch.Tensor) -> torch.Tensor:
-        chance = 1 / (scores > _ABSENT / 2).sum(1)
-        right = scores.softmax(1).gather(1, targets)[:, 0]
-        return -right.lerp(chance.double(), _WRONG_LABELS).log() @ trust / trust.sum()
-
-    return _minimize(loss, present, blend)
-
-
-def _fit_in_view(seen: Sequence[Observation], blend: Blend) -> dict[str, float]:
-    present = torch.tensor([not observation.swap for observation in seen]).double()
-    weights = torch.tensor(
-        [_ABSENT_WEIGHTS[not o.first or o.swap == _ALONE] if o.swap else 1.0 for o in seen]
+def fit(seen: Sequence[Observation], start: Scorer, without: Sequence[str] = ()) -> Fit:
+    """`start` gives the probe for scenes."""
+    start = replace(start, features=[name for name in seen[0].features if name not in without])
+    data = _Data(
+        pad_sequence([start.table(o.features) for o in seen], True, _PADDING),
+        pad_sequence([torch.ones(len(o.truth), dtype=torch.bool) for o in seen], True),
+        pad_sequence([torch.tensor([max(1 - sum(o.truth), 0.0), *o.truth]) for o in seen], True),
+        torch.tensor([o.weight for o in seen]),
     )
+    fold_of, held_out = torch.tensor([o.fold for o in seen]), torch.zeros_like(data.truths)
+    folds = [_train(start, data.at(fold_of != fold)) for fold in range(FOLDS)]
+    for fold, scorer in enumerate(folds):
+        held_out[fold_of == fold] = _chances(scorer, data.at(fold_of == fold))
+    threshold = _threshold(data, held_out)
+    whole, *folds = (replace(each, threshold=threshold) for each in (_train(start, data), *folds))
+    chances = [row[: 1 + len(o.truth)].roll(-1) for row, o in zip(held_out, seen, strict=True)]
+    return Fit(whole, folds, chances)
 
-    def loss(scores: torch.Tensor) -> torch.Tensor:
-        odds = scores.logsumexp(1) - (scores > _ABSENT / 2).sum(1).log()
-        return torch.nn.functional.binary_cross_entropy_with_logits(odds, present, weights)
 
-    return _minimize(loss, seen, blend)
-
-
-def _minimize(
-    loss: Callable[[torch.Tensor], torch.Tensor], seen: Sequence[Observation], blend: Blend
-) -> dict[str, float]:
-    rows = [torch.stack([o.sources[source] for source in blend], dim=1) for o in seen]
-    table = pad_sequence(rows, batch_first=True).double()  # (trials, objects, sources)
-    padding = pad_sequence([torch.zeros(len(row)) for row in rows], True, _ABSENT)
-    free = torch.tensor([source not in _FIXED for source in blend])
-    spread = table.std((0, 1)).clamp(min=0.1)
-    moving = torch.zeros(len(blend), dtype=table.dtype, requires_grad=True)
-    optimizer = torch.optim.LBFGS([moving], max_iter=100, line_search_fn="strong_wolfe")
-
-    def weights() -> torch.Tensor:
-        return torch.where(free, moving / spread, torch.tensor(list(blend.values())))
-
-    def objective() -> torch.Tensor:
+@torch.enable_grad()
+def _train(start: Scorer, data: _Data) -> Scorer:
+    torch.manual_seed(0)
+    scale = 1 / data.tables[data.real].std(0).clamp(min=0.3).repeat(2)
+    moving = {
+        "hidden": torch.randn(len(scale), _HIDDEN) / len(scale) ** 0.5 / 2,
+        "hidden_bias": torch.zeros(_HIDDEN),
+        "output": torch.zeros(_HIDDEN),
+        "direct": torch.zeros(len(scale)),
+        "bias": torch.zeros(()),
+    }
+    scorer = replace(start, weights=start.weights | moving | {"scale": scale})
+    parameters = [weight.requires_grad_() for weight in moving.values()]
+    optimizer = torch.optim.AdamW(parameters, weight_decay=_DECAY, fused=True)
+    for step in range(_STEPS):
+        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(1, 2 * (1 - step / _STEPS))
         optimizer.zero_grad()
-        value = loss(table @ weights() + padding) + _SHRINKAGE * moving.square().sum()
-        value.backward()
-        return value
+        batch = data.at(torch.randint(len(data.weights), (_BATCH,)))
+        likely = _chances(scorer, batch) + _WRONG_LABELS / (1 + batch.real.sum(1, keepdim=True))
+        (-(batch.truths * likely.log()).sum(1) @ batch.weights / _BATCH).backward()
+        optimizer.step()
+    for weight in parameters:
+        weight.requires_grad_(False)
+    return scorer
 
-    optimizer.step(objective)
-    return {source: round(w, 3) for source, w in zip(blend, weights().tolist(), strict=True)}
+
+def _chances(scorer: Scorer, data: _Data) -> torch.Tensor:
+    logits = scorer.logits(data.tables).masked_fill(~data.real, -torch.inf)
+    return functional.pad(logits, (1, 0)).softmax(1)
 
 
-def blended(observation: Observation, blend: Blend) -> torch.Tensor:
-    return torch.stack([w * observation.sources[source] for source, w in blend.items()]).sum(0)
+def _threshold(data: _Data, chances: torch.Tensor) -> float:
+    """The lowest that keeps wrong MATCHes under their share."""
+    tops, picks = chances[:, 1:].max(1, keepdim=True)
+    wrong = data.weights * (data.truths[:, 1:].gather(1, picks)[:, 0] < 1) / data.weights.sum()
+    steps = (step / 100 for step in range(60, 100))
+    return next((step for step in steps if wrong[tops[:, 0] >= step].sum() <= _WRONG_MATCHES), 0.99)

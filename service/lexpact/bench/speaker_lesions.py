@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
-from lexpact.agent.presets import Choice, Method
+from lexpact.agent.config import KindConfig, RerankConfig
 from lexpact.bench.local import Lab, LocalSession
 from lexpact.bench.model_listener import ModelListener, Reader
 from lexpact.bench.report import Report
@@ -14,20 +14,19 @@ from lexpact.bench.statistics import percent
 from lexpact.games.photo_sets import PhotoSet
 
 
-def study(lab: Lab, method: Method, sets: Sequence[PhotoSet], reader: Reader) -> Report:
-    choice = method.choice or Choice()
+def study(lab: Lab, config: KindConfig, sets: Sequence[PhotoSet], reader: Reader) -> Report:
+    rerank = config.rerank or RerankConfig()
     lesions = {
-        "Nothing": choice,
-        "Moving the vector from its rivals": replace(choice, caricature=0),
-        "The bonus for telling words": replace(choice, contrast=0),
-        "The RSA speaker's pick": replace(choice, candidates=1),
-        "All three": None,
+        "Nothing": rerank,
+        "Moving the vector from its rivals": replace(rerank, rival_offset=0),
+        "The RSA speaker's pick": replace(rerank, candidates=1),
+        "Both": None,
     }
     understood: dict[str, list[bool]] = {title: [] for title in lesions}
     for photos in tqdm(sets, unit="context"):
         partner = ModelListener(reader, photos)
         for title, lesion in lesions.items():
-            speaker = LocalSession(lab, replace(method, choice=lesion))
+            speaker = LocalSession(lab, replace(config, rerank=lesion))
             texts = [speaker.say(photos, row, random.Random(0)) for row in range(len(photos))]
             understood[title] += [partner.pick(text) == row for row, text in enumerate(texts)]
     games = [number for number, photos in enumerate(sets) for _ in photos]

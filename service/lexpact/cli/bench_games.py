@@ -47,7 +47,7 @@ def listen(
     prior: options.Prior = None,
 ) -> None:
     """Replay recorded games; print accuracy by mention, beside people and a memory baseline."""
-    from lexpact.agent.lesson import KindName
+    from lexpact.agent.context import KindName
     from lexpact.bench import listening
     from lexpact.bench.local import Lab
     from lexpact.bench.swaps import Swaps
@@ -66,6 +66,35 @@ def listen(
         swapper = Swaps(Lab(loaded), recorded) if swaps else None
         results = listening.Replay(siglip, seed, crops, swapper).games(client_for, chosen)
     listening.report(results, "listen").publish(report)
+
+
+def sentences(
+    data: options.Data,
+    cases: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="A file of cases, for the shipped ones."),
+    ] = None,
+    failures: Annotated[bool, typer.Option(help="List the cases that went wrong.")] = False,
+    report: options.ReportFolder = None,
+    preset: options.Preset = Settings.preset,
+    device: options.Device = Settings.device,
+    reader: options.Reader = None,
+    scorer: options.Scorer = None,
+) -> None:
+    """Play everyday sentences about things; print right and wrong MATCHes by kind."""
+    from lexpact.bench import sentences
+    from lexpact.games import speech
+    from lexpact.games.cases import SHIPPED_CASES, read_cases
+    from lexpact.server.loading import load
+
+    data = data.parent if data.name == "objects" else data
+    sets = {path.stem: read_cases(path, data / "objects") for path in cases or SHIPPED_CASES}
+    lines = [] if cases else speech.assistant_lines(data / "speech", held_out=True)
+    settings = Settings(preset=preset, device=device, reader=reader, scorer=scorer)
+    with scratch_client(settings, load(settings, remember=True)) as client:
+        results = sentences.play(client, sets, data / "objects")
+        acted_on = sentences.play_chat(client, lines, data / "objects")
+    sentences.report(results, acted_on, failures).publish(report)
 
 
 def repair(
@@ -94,24 +123,24 @@ def _servers(
     settings: Settings, folds: Path | None, decoder_only: bool = False
 ) -> Iterator[tuple["Loaded", Callable[["RecordedGame"], Client]]]:
     """One for each fold's weights, started when a game needs it."""
-    from lexpact.agent.lesson import KindName
-    from lexpact.agent.presets import PRESETS
-    from lexpact.bench.fitting import Fit
+    from lexpact.agent.config import PRESETS
+    from lexpact.agent.context import KindName
+    from lexpact.bench.scorer_file import read_folds, unfitted_on
     from lexpact.server.loading import load
 
     if folds and settings.preset == "paper":
         raise typer.BadParameter("--folds holds weights of the default preset.")
-    fit, preset = Fit.read(folds) if folds else None, PRESETS[settings.preset]
-    loaded, clients = load(settings, remember=True), dict[str, Client]()
+    scorers, preset = read_folds(folds) if folds else [], PRESETS[settings.preset]
+    if decoder_only:
+        preset = preset | {KindName.PHOTO: replace(preset[KindName.PHOTO], decoder_only=True)}
+    loaded, clients = load(settings, remember=True), dict[object, Client]()
 
     def client_for(game: "RecordedGame") -> Client:
-        method = preset[KindName.PHOTO]
-        method = fit.unfitted_on(game).applied(method) if fit else method
-        method = replace(method, listener={"decoder": 1.0}) if decoder_only else method
-        if repr(method) not in clients:
-            served = preset | {KindName.PHOTO: method}
-            clients[repr(method)] = servers.enter_context(scratch_client(settings, loaded, served))
-        return clients[repr(method)]
+        scorer = unfitted_on(scorers, game) if folds else loaded.scorer
+        if scorer not in clients:
+            served = scratch_client(settings, replace(loaded, scorer=scorer), preset)
+            clients[scorer] = servers.enter_context(served)
+        return clients[scorer]
 
     with ExitStack() as servers:
         yield loaded, client_for

@@ -38,8 +38,8 @@ def ablations(
     prior: options.Prior = None,
 ) -> None:
     """Take each part out of the update; print accuracy, length and forgetting."""
-    from lexpact.agent.lesson import KindName
-    from lexpact.agent.presets import PRESETS
+    from lexpact.agent.config import PRESETS
+    from lexpact.agent.context import KindName
     from lexpact.bench.ablations import study
     from lexpact.games.recorded import read_games
 
@@ -54,8 +54,8 @@ def speaker_ablations(
     device: options.Device = Settings.device,
 ) -> None:
     """Take each part out of the default speaker; print how first descriptions fare."""
-    from lexpact.agent.lesson import KindName
-    from lexpact.agent.presets import PRESETS
+    from lexpact.agent.config import PRESETS
+    from lexpact.agent.context import KindName
     from lexpact.bench.model_listener import Reader
     from lexpact.bench.speaker_lesions import study
     from lexpact.games.photo_sets import recorded_sets
@@ -68,30 +68,34 @@ def speaker_ablations(
 
 def fit(
     data: Annotated[list[Path], typer.Argument(exists=True, help="Sets of recorded games.")],
+    things: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, help="The research data, for its things and colours."
+        ),
+    ] = None,
     out: Annotated[
-        Path, typer.Option(dir_okay=False, help="For the weights, and each fold's.")
+        Path, typer.Option(dir_okay=False, help="For the scorer, and each fold's.")
     ] = Path("folds.json"),
+    ablate: Annotated[bool, typer.Option(help="Also fit without each feature.")] = False,
     report: options.ReportFolder = None,
     device: options.Device = Settings.device,
     prior: options.Prior = None,
+    reader: options.Reader = None,
 ) -> None:
-    """Fit the default listener's weights; print them, and what each source of evidence adds."""
-    from lexpact.agent.lesson import KindName
-    from lexpact.agent.presets import PRESETS
-    from lexpact.bench import fit_report, fitting
+    """Fit the scorer's weights and its MATCH threshold; print how they do held out."""
+    from lexpact.bench import fit_report, fitting, observations
+    from lexpact.bench.scorer_file import write_scorers
     from lexpact.games.recorded import read_games
 
-    recorded, method = {path: read_games(path) for path in data}, PRESETS["default"][KindName.PHOTO]
+    recorded = {path.resolve().name: read_games(path) for path in data}
     out.touch()  # fail now, not after the run
-    lab, folds = _lab(Settings(device=device, prior=prior)), fitting.fold_photos(recorded.values())
-    seen = [
-        observation
-        for path, games in recorded.items()
-        for observation in fitting.observe(lab, method, path.resolve().name, games, folds)
-    ]
-    fitted = fitting.fit(seen, method, folds)
-    out.write_text(fitted.model_dump_json(indent=1), encoding="utf-8")
-    fit_report.report(seen, fitted).publish(report)
+    lab = _lab(Settings(device=device, prior=prior, reader=reader))
+    folds = observations.fold_photos(recorded.values())
+    seen = observations.observe_all(lab, recorded, folds, things)
+    fitted = fitting.fit(seen, lab.loaded.scorer)
+    write_scorers(out, fitted.scorer, fitted.folds, folds)
+    fit_report.report(seen, fitted, ablate).publish(report)
 
 
 def model_listener(

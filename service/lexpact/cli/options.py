@@ -20,6 +20,11 @@ Prior = Annotated[Path | None, setting("prior", "A photo prior's folder, for the
 ColorPrior = Annotated[
     Path | None, setting("color-prior", "A colour prior's folder, for the shipped one.")
 ]
+Reader = Annotated[Path | None, setting("reader", "A reader's file, for the shipped one.")]
+Scorer = Annotated[Path | None, setting("scorer", "A scorer's file, for the shipped one.")]
+Data = Annotated[
+    Path, typer.Argument(exists=True, file_okay=False, help="The folder of the research data.")
+]
 Games = Annotated[
     Path, typer.Argument(exists=True, help="ICCA's folder of games, or a games.jsonl.")
 ]

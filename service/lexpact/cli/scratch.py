@@ -10,7 +10,7 @@ from lexpact.server.settings import Settings
 from lexpact_client import Client
 
 if TYPE_CHECKING:  # these import torch, which --help shouldn't wait for
-    from lexpact.agent.presets import Preset
+    from lexpact.agent.config import Preset
     from lexpact.server.loading import Loaded
 
 _TIMEOUT_SECONDS = 600  # a slow machine should make a benchmark slow, not fail it

@@ -51,6 +51,8 @@ def serve(
     text_student: Annotated[
         Path | None, setting("text-student", "A text student's folder, for the shipped one.")
     ] = None,
+    reader: options.Reader = None,
+    scorer: options.Scorer = None,
     deny_list: Annotated[
         Path | None, setting("deny-list", "A file of words never to say, for the shipped one.")
     ] = None,

@@ -18,12 +18,14 @@ def fetch(
     import torch
 
     from lexpact.language.phrases import PhraseParser
+    from lexpact.language.tagger import base_folder
     from lexpact.model_cache import cache_root
     from lexpact.perception.encoders import PHOTO_ENCODERS, choice_of, photo_encoder
     from lexpact.perception.siglip_export import PRECISIONS, exported_folder
     from lexpact.prior_files import read_prior
 
     PhraseParser()
+    base_folder()
     choice = choice_of(read_prior(prior, *PHOTO_ENCODERS.values()).encoder) if prior else "siglip"
     if choice == "siglip":
         exported_folder(PRECISIONS[device])

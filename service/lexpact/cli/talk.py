@@ -154,10 +154,15 @@ def _print_heard(heard: Heard, as_json: bool) -> None:
         print_json(heard)
         return
     chances = sorted(heard.probabilities.items(), key=lambda pair: -pair[1])
-    print(f"{heard.outcome} {heard.choice or ''}".strip())
+    print(f"{heard.outcome} {heard.choice or heard.reason}")
     print(table(["Object", "Probability"], [(name, f"{p:.3f}") for name, p in chances]))
     _print_known(
-        {"Understood as": heard.understood_as, "Ask": heard.question, "Trial": heard.trial_id}
+        {
+            "Choices": None if heard.choice else ", ".join(heard.choices),
+            "Understood as": heard.understood_as,
+            "Ask": heard.question,
+            "Trial": heard.trial_id,
+        }
     )
 
 

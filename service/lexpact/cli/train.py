@@ -13,7 +13,8 @@ def train(
         Path,
         typer.Argument(
             exists=True,
-            help="A folder in COCO's layout, a COCO captions file, or a Colors in Context CSV.",
+            help="A folder in COCO's layout, a COCO captions file, a Colors in Context CSV, or for "
+            "the reader a folder with assistant.jsonl.",
         ),
     ],
     out: Annotated[Path, typer.Option(file_okay=False, help="The prior's folder.")] = Path("prior"),
@@ -30,9 +31,10 @@ def train(
     max_texts: Annotated[
         int, typer.Option(min=128, help="Captions to encode; a small model guesses the rest.")
     ] = 10240,
+    sentences: Annotated[int, typer.Option(min=1, help="To generate for the reader.")] = 160_000,
     device: options.Device = "auto",
 ) -> None:
-    """Build a prior. Run the same command again to resume it."""
+    """Build a prior or the reader. Run the same command again to resume it."""
     from lexpact.games.colors import read_rounds, split
     from lexpact.hardware import limit_threads, pick_device
     from lexpact.model_cache import cache_root
@@ -40,11 +42,16 @@ def train(
     from lexpact.training.coco import read_splits
     from lexpact.training.color_prior import train_color_prior
     from lexpact.training.photo_prior import PhotoRecipe, train_photo_prior
+    from lexpact.training.reader import read_corpora, train_reader
 
     limit_threads()
     chosen, work = pick_device(device), work or cache_root() / "training"
     out.mkdir(parents=True, exist_ok=True)  # fail now, not after the training
-    if data.suffix.lower() == ".csv":
+    if (data / "assistant.jsonl").is_file():
+        out /= "reader.safetensors"
+        right = train_reader(read_corpora(data), sentences, out, work)
+        scores = {"generated sentences that are wholly right, %": 100 * right}
+    elif data.suffix.lower() == ".csv":
         scores = train_color_prior(split(read_rounds(data)), epochs, out, work, chosen)
     else:
         recipe = PhotoRecipe(epochs, max_photos, max_texts)

@@ -52,3 +52,16 @@ def _record(cells: list[str], places: dict[str, int], width: int) -> dict[str, s
     if any(cell.strip() for cell in cells[width:]):
         raise csv.Error("more cells than the header has; quote text that holds the delimiter")
     return {column: cells[place].strip() for column, place in places.items() if place < len(cells)}
+
+
+def read_lines(path: Path, row_type: type[Row]) -> list[Row]:
+    """Read a file with a JSON object on each line."""
+    rows = []
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        try:
+            rows += [row_type.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            raise LexpactError(f"{path}, line {number}: {first_problem(error)}") from error
+    if not rows:
+        raise LexpactError(f"{path} is empty.")
+    return rows

@@ -1,153 +1,125 @@
-"""Tells which texts a person would use to name a thing. Too slow a job for the parser."""
+"""Tells whether a phrase is a name, a short form of it, or the name of another thing."""
 
-from collections.abc import Sequence
+from enum import Enum, auto
 from itertools import pairwise
 
-from lexpact.language.rarity import is_unknown
+import regex
 
-# Before "of" these place or count a thing, and don't name it: "a couple of", "on top of".
-RELATIONAL_NOUNS = frozenset(
-    "back bottom bunch close closeup couple crowd edge end flock front group herd image kind "
-    "lot lots middle number pair part photo picture piece pile row set shot side sort top type "
-    "up variety view".split()
+from lexpact.language.rarity import frequency
+from lexpact.language.request import Phrase, WordClass
+from lexpact.language.text import UNSPACED, plain, unaccented
+
+Key = tuple[str, ...]
+
+_PIECE = regex.compile(rf"\d+|{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})[^\d\s-])+")
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen".split()
 )
-POSTURES = frozenset("flying grazing laying lying riding sitting standing walking".split())
-
-_ARTICLES = frozenset("a an the some his her its their another this that".split())
-_LINKS = frozenset(
-    "about above across against along and are around as at atop be been behind being below "
-    "beneath beside between but by down during for from has have in inside into is it near next "
-    "of off on onto or other out outside over than there they through to toward towards under "
-    "underneath was were which while who with".split()
-)
-_VAGUE = frozenset(
-    "area assortment background camera close-up corner day distance foreground half items "
-    "object objects photograph scene something stuff thing things".split()
-)
-_MODIFIERS = frozenset(
-    "big carrying covered cute different dressed empty few filled full holding huge large little "
-    "long looking many old one open parked ready several short small tall three topped two "
-    "various very wearing wooden young".split()
-)
-_COLORS = frozenset("black blue brown gray green grey pink purple red white yellow".split())
-_CHAT = frozenset("can could do hello hi i i'm me please thanks want would yes you".split())
-_FILLERS = _CHAT | frozenset(
-    "a about again an are be bring fetch find for get give go grab hand have here hey i'd is it "
-    "just know let like me mean meant my need now oh ok okay one over pass pick robot said see "
-    "show some take thank that the there this to um up us where where's will".split()
-)
-_ALSO_NOUNS = frozenset("can hand pass pick robot show will".split())
-_PLACES = frozenset("above across at down from in of on over through".split())
-_COMPOUND_OPENERS = frozenset("cell fire hot parking stop street teddy tennis traffic".split())
-_SCENERY = frozenset("air floor ground sky slice slices".split())
-_DOINGS = POSTURES | {"eating", "holding", "playing", "watching", "wearing"}
-_VERBS = frozenset("are flies has holds is rides sit sits stands".split())
-_PARTICIPLES = frozenset("covered cut filled parked posing surrounded topped".split())
-_WHICH = frozenset({"that", "which", "who"})
-_LOOSE_ENDS = _PARTICIPLES | {"each"}
-_POSSESSIVES = frozenset("my our your".split())
-_PAIR_WORDS = 4
-_NO_END = _ARTICLES | _LINKS | RELATIONAL_NOUNS | POSTURES | _VAGUE | _MODIFIERS
-FRAMES = frozenset("close close-up closeup image photo photograph picture shot view".split())
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred".split()
+_NUMBERS = dict(zip(_UNITS + _TENS, [*range(20), *range(20, 101, 10)], strict=True))
+OWN = ("my", "our")
+_COMMON = 4.3  # on the Zipf scale: from here, a noun means a thing by itself
 
 
-def is_fluent(text: str) -> bool:
-    """Spelt in whole characters, and free of the stutters that the search can't see."""
-    pairs = list(pairwise(text.split()))
-    stutters = len(set(pairs)) < len(pairs) or any(first == second for first, second in pairs)
-    return not stutters and "\N{REPLACEMENT CHARACTER}" not in text
+class Match(Enum):
+    NONE = auto()
+    EXACT = auto()
+    ALIKE = auto()  # but for "my", a plural or glue
+    SHORT = auto()  # words are left out
+    LONGER = auto()  # words are added, which the object's looks must bear out
+    CONFLICT = auto()
 
 
-def is_name(text: str) -> bool:
-    """Whether plain text is a whole noun phrase about a thing, as far as word lists can tell."""
-    *before, last = words = text.split()
-    if last in _NO_END or words[0] in _LINKS or is_chat(text):
-        return False
-    if last in _COLORS and before[-1:] != ["in"]:
-        return False
-    return not FRAMES & set(words[:2])
+def name_key(text: str) -> Key:
+    """Texts with one key are one name. Case, accents, apostrophes and a first article go."""
+    pieces = _PIECE.findall(unaccented(plain(text).casefold()).replace("'", "")) or [plain(text)]
+    if len(pieces) > 1 and pieces[0] in ("the", "a", "an"):
+        del pieces[0]
+    key: list[str] = []
+    for before, piece in pairwise(["", *pieces]):
+        number = _NUMBERS.get(piece, 0)
+        if (
+            before in _TENS
+            and 0 < number < _NUMBERS[before] // 2
+            and (number < 10 or before == "hundred")
+        ):
+            key[-1] = str(int(key[-1]) + number)
+        elif before in _UNITS and number == 100:
+            key[-1] += "00"
+        else:
+            key.append(str(number) if piece in _NUMBERS else piece)
+    return tuple(key)
 
 
-def is_chat(text: str) -> bool:
-    words = text.split()
-    opening = (word in _CHAT and _is_filler_at(words, n) for n, word in enumerate(words[:3]))
-    return any(opening) or text.endswith(" please")
+def compare(said: Phrase, name: Phrase) -> Match:
+    heard, known = _classed(said), _classed(name)
+    if [word for word, _ in heard] == [word for word, _ in known]:
+        return Match.EXACT
+    content = [(word, kind) for word, kind in heard if kind is not WordClass.GLUE]
+    places = _places([word for word, _ in content], [word for word, _ in known])
+    shared = {
+        kind
+        for (word, kind), at in zip(content, places, strict=True)
+        if at is not None and word not in OWN
+    }
+    extra = [(word, kind) for (word, kind), at in zip(content, places, strict=True) if at is None]
+    missing = {kind for at, (_, kind) in enumerate(known) if at not in places} - {WordClass.GLUE}
+    added = {kind for word, kind in extra if word not in OWN or WordClass.OWNER in missing}
+    kept = [at for at in places if at is not None]
+    if not shared:
+        return Match.NONE
+    if added & {WordClass.MARK, WordClass.OWNER} or (added & missing) - {WordClass.LOOK}:
+        return Match.CONFLICT if WordClass.PLAIN in shared else Match.NONE
+    if _is_displaced(kept, known):
+        return Match.CONFLICT
+    if added:
+        return Match.NONE if missing or (_head(heard), WordClass.PLAIN) in extra else Match.LONGER
+    if not missing:
+        return Match.ALIKE
+    # "The dog" isn't short for "the dog food".
+    (last, kind), following = content[-1], [kind for _, kind in known[max(kept) + 1 :][:1]]
+    is_cut = [kind] == following == [WordClass.PLAIN] and frequency(last) > _COMMON
+    return Match.NONE if is_cut else Match.SHORT
 
 
-def core(text: str) -> frozenset[str]:
-    """The words that matter. Two texts with one core are one name."""
-    text = text.casefold()
-    return frozenset(without_request(text).split()) - {"a", "my", "the"} or frozenset(text.split())
+def is_personal(phrase: Phrase) -> bool:
+    """Whether it has a word that no photo could bear out."""
+    return any(word.word_class in (WordClass.OWNER, WordClass.MARK) for word in phrase)
 
 
-def without_request(text: str) -> str:
-    """As "my meds" is of "could you get my meds please"."""
-    words = text.split()
-    kept = [place for place in range(len(words)) if not _is_filler_at(words, place)]
-    if not kept:
-        return text
-    start, end = kept[0], kept[-1] + 1
-    start -= words[start - 1 : start] in (["my"], ["the"])
-    return " ".join(words[start : end + (words[end : end + 1] == ["one"])])
+def _classed(phrase: Phrase) -> list[tuple[str, WordClass]]:
+    classes = {piece: word.word_class for word in phrase for piece in name_key(word.text)}
+    digits = {piece for word in phrase for piece in regex.findall(r"\d+", word.text)}
+    key = name_key(" ".join(word.text for word in phrase))
+    classes |= dict.fromkeys(digits | ({"a"} & set(key[-1:])), WordClass.MARK)
+    return [(piece, classes.get(piece, WordClass.MARK)) for piece in key]
 
 
-def is_filler(word: str) -> bool:
-    return word in _FILLERS
+def _places(words: list[str], name: list[str]) -> list[int | None]:
+    """Where each word stands in the name. A plural or a possessive's "s" makes no difference."""
+    places: list[int | None] = []
+    for word in words:
+        forms = {word, f"{word}s", word.removesuffix("s")} if len(word) > 2 else {word}
+        free = (at for at, other in enumerate(name) if other in forms and at not in places)
+        places.append(next(free, None))
+    return places
 
 
-def _is_filler_at(words: list[str], place: int) -> bool:
-    """As "can" is in "can you", and isn't in "trash can"."""
-    if words[place] in _ALSO_NOUNS:
-        return any(word in _FILLERS for word in words[place + 1 : place + 2])
-    return words[place] in _FILLERS
+def _is_displaced(kept: list[int], known: list[tuple[str, WordClass]]) -> bool:
+    """As "room 3" is in "room 12 bed 3", and "milk chocolate" in "chocolate milk"."""
+    marks = {at for at, (_, kind) in enumerate(known) if kind is WordClass.MARK}
+    numbers = {at for at in marks if known[at][0].isdigit() or len(known[at][0]) == 1}
+    skips = any(b in numbers and numbers & set(range(a + 1, b)) for a, b in pairwise(kept))
+    swaps = any(b < a and (known[a][1] is known[b][1] or len(marks) > 1) for a, b in pairwise(kept))
+    return skips or swaps
 
 
-def short_names(phrases: Sequence[str]) -> list[str]:
-    """Of an utterance and its noun phrases, those that can stand alone, without their articles."""
-    whole, *chunks = phrases
-    nouns = [_mended(chunk, whole) for chunk in chunks if _bare(chunk) not in _SCENERY]
-    names = [noun for noun in nouns if noun == nouns[0] or not _is_place(noun, whole)]
-    if len(nouns) > 1:  # the first two together, as in "man in a suit"
-        pair = whole[whole.find(nouns[0]) : whole.find(nouns[1]) + len(nouns[1])]
-        names += [pair] if 0 < len(_bare(pair).split()) <= _PAIR_WORDS else []
-    return list(dict.fromkeys(_bare(name) for name in names or [whole] if is_name(name)))
-
-
-def noun_phrases(text: str) -> list[str]:
-    """The text unless it is a sentence, and its starts that are names, such as "a red bus"."""
-    words = text.removeprefix("there is ").removeprefix("there are ").split()
-    verbs = (n for n in range(1, len(words)) if words[n] in _VERBS and words[n - 1] not in _WHICH)
-    verb = next(verbs, len(words))
-    ends = (n for n in range(2, verb) if words[n] in _LINKS | _DOINGS | _PARTICIPLES | _WHICH)
-    starts = [" ".join(words[:end]) for end in (verb, *ends) if words[end - 1] not in _LOOSE_ENDS]
-    return [start for start in starts if is_name(start) or start == text] or [" ".join(words)]
-
-
-def definite(name: str, adjective: bool) -> str:
-    """As "the red bus" is of "a red bus"; and of an `adjective`, "the red one"."""
-    if name.split()[0] in _POSSESSIVES or is_unknown(name):
-        return name
-    return f"the {_bare(name)}" + " one" * (adjective and "one" not in name.split())
-
-
-def _mended(chunk: str, whole: str) -> str:
-    """The parser ends some phrases early ("a red fire") and some late ("a room playing games")."""
-    words = chunk.split()
-    if doing := next((n for n in range(2, len(words)) if words[n] in _DOINGS), None):
-        return " ".join(words[:doing])
-    following = f" {whole} ".partition(f" {chunk} ")[2].split()[:1]
-    if following and words[-1] in _COMPOUND_OPENERS and following[0] not in _NO_END:
-        return f"{chunk} {following[0]}"
-    return chunk
-
-
-def _is_place(noun: str, whole: str) -> bool:
-    """Like "a table" in "a cat on a table", which is where the thing is and says little."""
-    before = f" {whole} ".partition(f" {noun} ")[0].split()[-1:]
-    plain = len(_bare(noun).split()) == 1 and not is_unknown(noun)
-    return plain and bool(_PLACES.intersection(before))
-
-
-def _bare(phrase: str) -> str:
-    first, _, rest = phrase.partition(" ")
-    return rest if rest and first in _ARTICLES else phrase
+def _head(words: list[tuple[str, WordClass]]) -> str:
+    """The word before the first link: "lid" in "red lid of my mug"."""
+    links = (
+        a
+        for (a, first), (_, second) in pairwise(words)
+        if first is WordClass.PLAIN and second is WordClass.GLUE
+    )
+    return next(links, words[-1][0])

@@ -10,7 +10,7 @@ from rattler.package_streaming import download_and_extract
 from spacy.tokens import Span
 
 from lexpact.errors import LexpactError
-from lexpact.language.names import POSTURES, RELATIONAL_NOUNS
+from lexpact.language.noun_phrases import POSTURES, RELATIONAL_NOUNS
 from lexpact.language.text import plain, tidy
 from lexpact.model_cache import cached_folder
 

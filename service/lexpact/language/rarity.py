@@ -1,7 +1,6 @@
 """How much each word of a text can say about what is meant."""
 
 import zlib
-from collections.abc import Mapping
 from functools import lru_cache
 
 import torch
@@ -13,7 +12,7 @@ _BUCKETS = 512
 
 
 def word_rarities(text: str) -> dict[str, float]:
-    """For plain text. Squared, so that "could you get me" hardly dilutes a name."""
+    """For plain text. Squared, so that "the" and "with" hardly dilute a name."""
     text = text.casefold()  # "STRASSE" is "Straße"
     return {word: (_COMMONEST - frequency(word)) ** 2 for word in text.split()}
 
@@ -29,12 +28,6 @@ def frequency(word: str) -> float:
 def is_unknown(text: str) -> bool:
     """Whether it has a word that English hardly uses."""
     return max(word_rarities(text).values()) > (_COMMONEST - _UNKNOWN) ** 2
-
-
-def overlap(first: Mapping[str, float], second: Mapping[str, float]) -> float:
-    """From 0 to 1: the shared words' part of all the words, by rarity."""
-    shared = sum(rarity for word, rarity in first.items() if word in second)
-    return shared / (sum(first.values()) + sum(second.values()) - shared)
 
 
 def word_bag(text: str) -> torch.Tensor:

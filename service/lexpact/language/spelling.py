@@ -1,25 +1,23 @@
 """What else a word may have been meant as."""
 
-import unicodedata
 from collections.abc import Collection
 from functools import cache
 
 import regex
 
 from lexpact.language.rarity import frequency
+from lexpact.language.text import UNSPACED, unaccented
 
 _SUSPECT = 3.3  # on the Zipf scale; commoner words are taken as they are
 _ENGLISH_WORDS = 30_000
 _MOST_SPELLINGS = 5
 _SHORT = 3  # letters: too many other words are one letter from such a word
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 _UNSPACED_DENIAL = regex.compile("不|别|別|没|ない|なく|ไม่")
-_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}]\p{Mn}*)\p{Mn}")
 
 
 def is_suspect(word: str) -> bool:
     """Never one with a digit: "47b" and "47c" are two names."""
-    letters = regex.fullmatch(r"[\p{L}\p{M}]{3,30}", word) and not _UNSPACED.search(word)
+    letters = regex.fullmatch(r"[\p{L}\p{M}]{3,30}", word) and not UNSPACED.search(word)
     return bool(letters) and frequency(word) < _SUSPECT
 
 
@@ -31,24 +29,20 @@ def near(word: str, others: Collection[str]) -> list[str]:
         word, list(others), scorer=distance.OSA.distance, score_cutoff=1, limit=None
     )
     slips = [other for other, *_ in found if _is_slip(word, other)]
-    plain = _unaccented(word)
+    plain = unaccented(word)
     accented = others if plain != word else (other for other in others if not other.isascii())
-    return list(dict.fromkeys([o for o in accented if _unaccented(o) == plain] + slips))
+    return list(dict.fromkeys([o for o in accented if unaccented(o) == plain] + slips))
 
 
 def english_near(word: str) -> list[str]:
     """From the commonest."""
-    found = set(near(_unaccented(word), _english())) - {word}
+    found = set(near(unaccented(word), _english())) - {word}
     return sorted(found, key=lambda other: (-frequency(other), other))[:_MOST_SPELLINGS]
-
-
-def emoji_name(emoji: str) -> str:
-    return unicodedata.name(emoji[0], "").lower().removesuffix(" face")
 
 
 def names_within(word: str, names: Collection[str]) -> list[str]:
     """For scripts without spaces, in which a whole request is one word."""
-    if not _UNSPACED.search(word) or _UNSPACED_DENIAL.search(word):
+    if not UNSPACED.search(word) or _UNSPACED_DENIAL.search(word):
         return []
     found = [name for name in names if name in word and len(name) > 1]
     return [name for name in found if not any(name in other for other in set(found) - {name})]
@@ -58,10 +52,6 @@ def _is_slip(word: str, other: str) -> bool:
     if len(word) > _SHORT:
         return other.isalpha() or not other.isascii()
     return other.isalpha() and (len(other) > _SHORT or sorted(word) == sorted(other))
-
-
-def _unaccented(word: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
 
 
 @cache

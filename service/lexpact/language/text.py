@@ -8,6 +8,10 @@ _INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}\p{Variation_Selector}]")
 _SPACE = regex.compile(r"[\s\p{Cc}]+")
 # Punctuation goes, except an apostrophe or hyphen inside a word.
 _PUNCTUATION = regex.compile(r"(?!(?<=\w)['-]\w)\p{P}")
+_EMOJI = regex.compile(r"\p{Extended_Pictographic}|\p{Regional_Indicator}{2}")
+_APART = regex.compile(rf"({_PUNCTUATION.pattern}|{_EMOJI.pattern})\p{{Emoji_Modifier}}?")
+_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}]\p{Mn}*)\p{Mn}")
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
 def tidy(text: str) -> str:
@@ -20,3 +24,22 @@ def plain(text: str) -> str:
     """The tidy text without punctuation, unless punctuation is all that it has."""
     text = tidy(text)
     return " ".join(_PUNCTUATION.sub(" ", text).split()) or text
+
+
+def tokens(text: str) -> list[str]:
+    """Words, emoji and punctuation marks."""
+    return _APART.sub(r" \1 ", tidy(text)).split()
+
+
+def is_punctuation(token: str) -> bool:
+    return bool(_PUNCTUATION.fullmatch(token))
+
+
+def emoji_name(token: str) -> str:
+    """Empty for any other token."""
+    name = unicodedata.name(token[0], "") if _EMOJI.fullmatch(token) else ""
+    return name.lower().removesuffix(" face")
+
+
+def unaccented(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))

@@ -46,6 +46,10 @@ class Vocabulary:
     def decode(self, tokens: Sequence[int]) -> str:
         return self._tokenizer.decode(list(tokens)).strip()
 
+    def is_ordinary(self, text: str) -> bool:
+        """Whether each word has a token of its own."""
+        return len(self.encode(text)) == len(text.split())
+
     def word_openers(self) -> list[bool]:
         """For each token, whether it opens a content word. Saying one twice is a stutter."""
         pieces = self._tokenizer.decode_batch([[token] for token in range(len(self))])

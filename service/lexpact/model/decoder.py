@@ -60,11 +60,11 @@ class Decoder:
             if parents is not None:
                 carried, kept = carried.index_select(0, parents), kept.index_select(0, parents)
             gates = gates + carried
-        admit, keep, candidate, emit = gates.chunk(4, dim=-1)
-        cell = admit.sigmoid() * _tanh(candidate)
+        input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=-1)
+        cell = input_gate.sigmoid() * _tanh(candidate)
         if state is not None:
-            cell = torch.addcmul(cell, keep.sigmoid(), kept)
-        return emit.sigmoid() * _tanh(cell), cell
+            cell = torch.addcmul(cell, forget_gate.sigmoid(), kept)
+        return output_gate.sigmoid() * _tanh(cell), cell
 
     def shared_logits(self, hidden: torch.Tensor) -> torch.Tensor:
         return functional.linear(hidden, self.weights["output"], self.weights["output_bias"])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 
 from lexpact.model.decoder import Decoder, Weights
-from lexpact.model.descent import Descent, Task, Update
+from lexpact.model.descent import Descent, Task, UpdateConfig
 from lexpact.model.objective import Draw, Layout, Terms, lay_out, loss_terms
 from lexpact.model.packing import Packed, pack
 from lexpact.model.prior import Prior
@@ -21,7 +21,7 @@ class Batch(NamedTuple):
     layout: Layout
 
 
-def learn_dense(prior: Prior, task: Task, update: Update) -> Weights:
+def learn_dense(prior: Prior, task: Task, update: UpdateConfig) -> Weights:
     draw = random.Random(task.seed)
     moving = {name: weight + task.delta.get(name, 0) for name, weight in prior.weights.items()}
     descent = Descent(list(moving.values()), update)

@@ -12,7 +12,7 @@ from lexpact.model.objective import Example, Terms
 
 
 @dataclass(frozen=True)
-class Update:
+class UpdateConfig:
     """The defaults are the paper's, with the numbers of its Appendix B."""
 
     dense: bool = True  # whether every weight adapts, or only the output rows of the tokens used
@@ -40,14 +40,14 @@ class Task(NamedTuple):
 
     delta: Weights  # empty before the first
     trial: Sequence[Example]
-    rehearsed: Sequence[Example]  # drawn from earlier trials: none, or `Update.rehearsals`
+    rehearsed: Sequence[Example]  # drawn from earlier trials: none, or `UpdateConfig.rehearsals`
     seed: int
 
 
 class Descent:
     """A fresh Adam. Unlike the one in torch.optim, it traces along with the loss."""
 
-    def __init__(self, moving: list[torch.Tensor], update: Update) -> None:
+    def __init__(self, moving: list[torch.Tensor], update: UpdateConfig) -> None:
         self._moving, self._update = [tensor.requires_grad_() for tensor in moving], update
         self._means = [torch.zeros_like(tensor) for tensor in moving]
         self._squares = [torch.zeros_like(tensor) for tensor in moving]

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from lexpact.model.decoder import Weights
-from lexpact.model.descent import Descent, Task, Update
+from lexpact.model.descent import Descent, Task, UpdateConfig
 from lexpact.model.objective import Draw, Layout, Terms, lay_out, loss_terms
 from lexpact.model.packing import pack, padded
 from lexpact.model.prior import Prior
@@ -29,7 +29,7 @@ class Batch(NamedTuple):
     layout: Layout
 
 
-def learn_rows(prior: Prior, tasks: Sequence[Task], update: Update) -> list[Weights]:
+def learn_rows(prior: Prior, tasks: Sequence[Task], update: UpdateConfig) -> list[Weights]:
     draws = [_draw(prior, task, update) for task in tasks]
     batch, moved = row_batch(prior, [task.delta for task in tasks], draws)
     change = batch.inputs.new_zeros(len(tasks), batch.start.shape[2] - 1, batch.inputs.shape[2])
@@ -83,7 +83,7 @@ def row_batch(
     ), moved
 
 
-def _draw(prior: Prior, task: Task, update: Update) -> Draw:
+def _draw(prior: Prior, task: Task, update: UpdateConfig) -> Draw:
     draw = random.Random(task.seed)
     fresh = task.trial if len(task.trial) <= update.batch else draw.sample(task.trial, update.batch)
     return Draw(fresh, task.rehearsed, prior.pool_picks(update.kl_objects, draw))

@@ -7,7 +7,7 @@ import torch
 
 from lexpact.model.decoder import Weights
 from lexpact.model.dense_update import learn_dense
-from lexpact.model.descent import Task, Update
+from lexpact.model.descent import Task, UpdateConfig
 from lexpact.model.prior import Prior
 from lexpact.model.row_update import learn_rows
 
@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 @torch.enable_grad()
-def updated(prior: Prior, update: Update, tasks: Sequence[Task]) -> list[Weights]:
+def updated(prior: Prior, update: UpdateConfig, tasks: Sequence[Task]) -> list[Weights]:
     """Each task's new delta."""
     if update.dense:
         deltas = [learn_dense(prior, task, update) for task in tasks]

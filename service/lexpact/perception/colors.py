@@ -8,7 +8,7 @@ from itertools import product
 import torch
 
 from lexpact.errors import Reason, RefusedError
-from lexpact.perception.sights import Sights
+from lexpact.perception.embeddings import ObjectEmbeddings
 
 RGB = struct.Struct("<3d")
 # Waves over the RGB cube, after Monroe et al. (2017), let a shallow network carve out any region.
@@ -33,8 +33,8 @@ class ColorEncoder:
     name = "rgb-waves-1"
     dimensions = DIMENSIONS
 
-    def see(self, contents: Sequence[bytes]) -> Sights:
-        return Sights.of(self.encode(contents))
+    def see(self, contents: Sequence[bytes]) -> ObjectEmbeddings:
+        return ObjectEmbeddings.of(self.encode(contents))
 
     def encode(self, contents: Sequence[bytes]) -> torch.Tensor:
         rgb = torch.tensor([RGB.unpack(content) for content in contents])

@@ -3,7 +3,7 @@
 import torch
 
 from lexpact.perception import resnet
-from lexpact.perception.sights import Encoder
+from lexpact.perception.embeddings import Encoder
 from lexpact.perception.siglip import Siglip
 
 PHOTO_ENCODERS = {"siglip": Siglip.name} | resnet.NAMES  # the choice -> its name in a prior

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch.nn import functional
 
-from lexpact.perception.sights import Sights
+from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.perception.siglip import Siglip
 from lexpact.perception.text_student import TextStudent
 from lexpact.prior_files import PriorFiles
@@ -15,7 +15,7 @@ _LOGIT_SCALE = 117.3  # learnt with the checkpoint
 
 
 class PhotoLexicon:
-    """A text's meaning is its vector less the mean text's, so that cosines between two tell."""
+    """A text's embedding is its vector less the mean text's, so that cosines between two tell."""
 
     def __init__(self, encoder: Siglip, pool: torch.Tensor, student: PriorFiles) -> None:
         self._encoder, self._pool, self._tokenize = encoder, pool.float(), student.vocabulary.encode
@@ -26,25 +26,25 @@ class PhotoLexicon:
         self._student.eval().requires_grad_(False).load_state_dict(weights)
         self._center, self._radius = tensors["center"].float(), tensors["radius"].float()
 
-    def meaning(self, text: str) -> torch.Tensor:
+    def embed(self, text: str) -> torch.Tensor:
         return self._encoder.encode_texts([text])[0] - self._center
 
-    def guessed_meanings(self, texts: Sequence[str]) -> torch.Tensor:
+    def guess(self, texts: Sequence[str]) -> torch.Tensor:
         guesses = self._radius * self._student([self._tokenize(text) for text in texts])
         return functional.normalize(self._center + guesses, dim=-1) - self._center
 
     def fit(
-        self, texts: Sequence[str], meanings: torch.Tensor, sights: Sights, relative: bool = False
+        self, texts: Sequence[str], queries: torch.Tensor, embeddings: ObjectEmbeddings
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        scaled = _LOGIT_SCALE * (meanings + self._center)
-        typical = 0.0 if relative else _log_mean(scaled @ self._pool.T)[:, None]
-        whole = scaled @ sights.vectors.T - typical
-        if not sights.parts.shape[1]:
+        scaled = _LOGIT_SCALE * (queries + self._center)
+        typical = _log_mean(scaled @ self._pool.T)[:, None]
+        whole = scaled @ embeddings.vectors.T - typical
+        if not embeddings.parts.shape[1]:
             return whole, whole
-        return whole, _log_mean(torch.einsum("td,opd->top", scaled, sights.parts)) - typical
+        return whole, _log_mean(torch.einsum("td,opd->top", scaled, embeddings.parts)) - typical
 
-    def rough_fit(self, meanings: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
-        return _LOGIT_SCALE * (meanings @ vectors.T + vectors @ self._center)
+    def rough_fit(self, queries: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
+        return _LOGIT_SCALE * (queries @ vectors.T + vectors @ self._center)
 
 
 def _log_mean(logs: torch.Tensor) -> torch.Tensor:

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from lexpact.errors import LexpactError
 from lexpact.model_cache import cache_root, hub_folder
-from lexpact.perception.sights import Sights
+from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.perception.tower import Tower
 
 NAMES = {"resnet152": "resnet152-imagenet1k-v1", "resnet50": "resnet50-a1-in1k-767268603ca0"}
@@ -36,11 +36,11 @@ class Resnet:
         self._network.to(device).eval().requires_grad_(False)
         self._tower = Tower(self._run, device, self.name if remember else None)
 
-    def see(self, photos: Sequence[bytes]) -> Sights:
+    def see(self, photos: Sequence[bytes]) -> ObjectEmbeddings:
         """Encode photos as normalize_photo returns them."""
         squares = [Image.open(io.BytesIO(photo)).resize((_SIDE, _SIDE)) for photo in photos]
         pixels = (np.array(squares, np.float32) / 255 - _MEAN) / _DEVIATION
-        return Sights.of(functional.normalize(self._tower(pixels), dim=-1))
+        return ObjectEmbeddings.of(functional.normalize(self._tower(pixels), dim=-1))
 
     def _run(self, pixels: np.ndarray) -> np.ndarray:
         batch = torch.from_numpy(pixels).to(self._device).permute(0, 3, 1, 2)

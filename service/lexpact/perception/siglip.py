@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 
 from lexpact.errors import LexpactError
-from lexpact.perception.sights import Sights
+from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.perception.siglip_export import (
     IMAGE_SIDE,
     NAME,
@@ -44,11 +44,13 @@ class Siglip:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.providers: list[str] = image.get_providers()
 
-    def see(self, photos: Sequence[bytes]) -> Sights:
+    def see(self, photos: Sequence[bytes]) -> ObjectEmbeddings:
         """Encode photos as normalize_photo returns them."""
         rows = self._image_tower(np.stack([pixels(photo) for photo in photos]))
         # The parts' mean tells look-alikes apart better than the whole, which keeps only the gist.
-        return Sights(rows[:, 0], functional.normalize(rows[:, 1:].mean(1), dim=-1), rows[:, 1:])
+        return ObjectEmbeddings(
+            rows[:, 0], functional.normalize(rows[:, 1:].mean(1), dim=-1), rows[:, 1:]
+        )
 
     def encode_texts(self, texts: Sequence[str]) -> torch.Tensor:
         """A text too long for the tower gets the mean of its windows."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from lexpact.agent.lesson import KindName
+from lexpact.agent.context import KindName
 from lexpact.perception.colors import color_hsl
 from lexpact.server.messages import timestamp
 from lexpact.sessions.browsing import Entry, ShownPact

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 import torch
 
 from lexpact.agent.agent import Agent, Models
+from lexpact.agent.config import PRESETS, Preset
+from lexpact.agent.context import Context, FeedbackEvent, KindName
 from lexpact.agent.kind import Kind, color_kind, decoder_kind
-from lexpact.agent.lesson import Context, KindName, Lesson
-from lexpact.agent.presets import PRESETS
+from lexpact.agent.scorer import Scorer
 from lexpact.errors import LexpactError
 from lexpact.hardware import limit_threads, pick_device
 from lexpact.language.deny_list import DenyList
 from lexpact.language.phrases import PhraseParser
+from lexpact.language.reader import Reader
 from lexpact.model.prior import Prior
 from lexpact.perception.colors import ColorEncoder
+from lexpact.perception.embeddings import Encoder, ObjectEmbeddings
 from lexpact.perception.encoders import PHOTO_ENCODERS, choice_of, photo_encoder
 from lexpact.perception.photo_lexicon import PhotoLexicon
-from lexpact.perception.sights import Encoder, Sights
 from lexpact.perception.siglip import Siglip
 from lexpact.prior_files import SHIPPED, PriorFiles, read_prior
 from lexpact.server.settings import Settings
@@ -26,8 +28,13 @@ from lexpact.server.settings import Settings
 class Loaded:
     kinds: dict[KindName, Kind]
     parser: PhraseParser
+    reader: Reader
+    scorer: Scorer
     device: torch.device
     providers: list[str]
+
+    def models(self, preset: Preset, denied: DenyList, batching: bool = False) -> Models:
+        return Models(self.kinds, self.reader, self.scorer, preset, denied, batching)
 
 
 def load(settings: Settings, remember: bool = False) -> Loaded:
@@ -37,6 +44,7 @@ def load(settings: Settings, remember: bool = False) -> Loaded:
     photos = read_prior(settings.prior or SHIPPED / KindName.PHOTO, *PHOTO_ENCODERS.values())
     colors = read_prior(settings.color_prior or SHIPPED / KindName.COLOR, ColorEncoder.name)
     parser = PhraseParser(settings.spacy_model)
+    scorer = Scorer.read(settings.scorer or SHIPPED / "listener/scorer.json")
     encoder = photo_encoder(choice_of(photos.encoder), device, remember)
     limit_threads(1)  # or this thread would keep a team of its own; see Scheduler._work
     try:
@@ -44,10 +52,13 @@ def load(settings: Settings, remember: bool = False) -> Loaded:
             KindName.PHOTO: _photo_kind(photos, encoder, settings, device),
             KindName.COLOR: color_kind(colors, device),
         }
-        _warm_up(kinds)
+        reader = Reader(settings.reader or SHIPPED / "listener/reader.safetensors")
+        providers = encoder.providers if isinstance(encoder, Siglip) else []
+        loaded = Loaded(kinds, parser, reader, scorer, device, providers)
+        _warm_up(loaded.models(PRESETS["default"], DenyList()))
     finally:
         limit_threads(settings.threads)
-    return Loaded(kinds, parser, device, encoder.providers if isinstance(encoder, Siglip) else [])
+    return loaded
 
 
 def _photo_kind(
@@ -62,11 +73,11 @@ def _photo_kind(
     return Kind(files, encoder, lexicon, Prior(files.tensors, device))
 
 
-def _warm_up(kinds: dict[KindName, Kind]) -> None:
+def _warm_up(models: Models) -> None:
     """The first update takes seconds of imports and precomputing. No partner should wait for it."""
-    agent = Agent(Models(kinds, PRESETS["default"], DenyList()))
-    for name, kind in kinds.items():
-        context = Context(name, Sights.of(kind.prior.pool_vectors[:2].cpu()), ("", ""))
+    agent = Agent(models)
+    for name, kind in models.kinds.items():
+        context = Context(name, ObjectEmbeddings.of(kind.prior.pool_vectors[:2].cpu()), ("", ""))
         agent.speak(0, context)
-        agent.learn(Lesson(context, ("this one",), target=0, excluded=(), seed=0))
-        agent.listen("this one, misspelled as in mispeled", context)
+        agent.learn(FeedbackEvent(context, ("this one",), target=0))
+        agent.listen("the mispeled one", context)

@@ -5,7 +5,7 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from lexpact import __version__, limits
-from lexpact.agent.listener import Outcome
+from lexpact.agent.belief import Outcome
 from lexpact.errors import Reason, RefusedError
 from lexpact.server.loading import Loaded
 from lexpact.server.objects import shown_objects
@@ -63,9 +63,12 @@ def clarify_call(key: SessionKey, request: pb.ClarifyRequest) -> ClarifyCall:
 
 def listen_response(heard: Heard, watch: Stopwatch) -> pb.ListenResponse:
     chances, ids = heard.probabilities, list(heard.probabilities)
+    choice = max(chances, key=chances.__getitem__) if heard.outcome is Outcome.MATCH else None
     response = pb.ListenResponse(
         outcome=f"OUTCOME_{heard.outcome}",
-        choice=max(chances, key=chances.__getitem__) if heard.outcome is Outcome.MATCH else None,
+        choice=choice,
+        choices=[choice] if choice else [ids[row] for row in heard.several],
+        reason=f"DOUBT_{heard.reason or 'UNSPECIFIED'}",
         candidates=[pb.Candidate(id=name, probability=p) for name, p in chances.items()],
         understood_as=heard.understood_as,
         **_trial_reply_fields(heard, watch),

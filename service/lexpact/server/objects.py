@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from lexpact import limits
-from lexpact.agent.lesson import KindName
+from lexpact.agent.context import KindName
 from lexpact.errors import Reason, RefusedError, about_object
 from lexpact.perception.colors import color_bytes
 from lexpact.perception.photos import Box

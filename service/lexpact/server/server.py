@@ -15,8 +15,7 @@ from grpc_health.v1.health_pb2 import HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
 from platformdirs import user_data_path
 
-from lexpact.agent.agent import Models
-from lexpact.agent.presets import PRESETS, Preset
+from lexpact.agent.config import PRESETS, Preset
 from lexpact.errors import LexpactError
 from lexpact.language.deny_list import DenyList
 from lexpact.limits import MAX_MESSAGE_BYTES
@@ -74,7 +73,7 @@ def running_server(
         store = settings.store or f"sqlite:///{user_data_path('lexpact') / 'store.db'}"
         database = enter(closing(Database(store, settings.store_wait)))
         loaded = loaded or load(settings)
-        models = Models(loaded.kinds, preset or PRESETS[settings.preset], denied, settings.batching)
+        models = loaded.models(preset or PRESETS[settings.preset], denied, settings.batching)
         sessions = enter(closing(Sessions(models, loaded.parser, database, _budget(settings))))
         metrics.watch(sessions)
 

@@ -29,7 +29,7 @@ _CHUNK_BYTES = 2**18
 class Servicer(LexpactServiceServicer):
     def __init__(self, sessions: Sessions, info: pb.InfoResponse, gate: Gate) -> None:
         self._sessions, self._info, self._handling = sessions, info, gate.handling
-        self._browsing, self._custody = sessions.browsing, sessions.custody
+        self._browsing, self._admin = sessions.browsing, sessions.admin
         self._transfers = threading.Semaphore(_TRANSFERS)
 
     def Speak(self, request: pb.SpeakRequest, context: Context) -> pb.SpeakResponse:
@@ -99,7 +99,7 @@ class Servicer(LexpactServiceServicer):
             call = UndoCall(
                 session_of(grant, request.session_id), request.request_id, request.trial_id
             )
-            changed = self._custody.undo(call, only_teach=not grant.admin)
+            changed = self._admin.undo(call, only_teach=not grant.admin)
             return pb.UndoTrialResponse(undone=bool(changed.count))
 
     def ForgetName(self, request: pb.ForgetNameRequest, context: Context) -> pb.ForgetNameResponse:
@@ -107,13 +107,13 @@ class Servicer(LexpactServiceServicer):
             call = ForgetCall(
                 session_of(grant, request.session_id), request.request_id, request.name
             )
-            return pb.ForgetNameResponse(trials_undone=self._custody.forget(call).count)
+            return pb.ForgetNameResponse(trials_undone=self._admin.forget(call).count)
 
     def ResetSession(
         self, request: pb.ResetSessionRequest, context: Context
     ) -> pb.ResetSessionResponse:
         with self._handling("ResetSession", context) as (grant, _):
-            self._custody.reset(Call(session_of(grant, request.session_id), request.request_id))
+            self._admin.reset(Call(session_of(grant, request.session_id), request.request_id))
             return pb.ResetSessionResponse()
 
     def DeleteSession(
@@ -121,14 +121,14 @@ class Servicer(LexpactServiceServicer):
     ) -> pb.DeleteSessionResponse:
         with self._handling("DeleteSession", context) as (grant, _):
             call = Call(session_of(grant, request.session_id), request.request_id)
-            return pb.DeleteSessionResponse(existed=bool(self._custody.delete(call).count))
+            return pb.DeleteSessionResponse(existed=bool(self._admin.delete(call).count))
 
     def ExportSession(
         self, request: pb.ExportSessionRequest, context: Context
     ) -> Iterator[pb.ExportSessionResponse]:
         with self._handling("ExportSession", context) as (grant, _), self._transfer():
             chunk = bytearray()
-            for line in self._custody.export(session_of(grant, request.session_id)):
+            for line in self._admin.export(session_of(grant, request.session_id)):
                 if len(chunk) >= _CHUNK_BYTES:
                     yield pb.ExportSessionResponse(chunk=bytes(chunk))
                     chunk.clear()
@@ -143,7 +143,7 @@ class Servicer(LexpactServiceServicer):
             key = session_of(grant, first.session_id)
             with _received(first, requests, self._info.limits.max_import_bytes) as (file, digest):
                 call = ImportCall(key, first.request_id, first.replace, digest)
-                return pb.ImportSessionResponse(events=self._custody.import_(call, file).count)
+                return pb.ImportSessionResponse(events=self._admin.import_(call, file).count)
 
     @contextmanager
     def _transfer(self) -> Iterator[None]:

@@ -25,6 +25,8 @@ class Settings:
     prior: Path | None = None
     color_prior: Path | None = None
     text_student: Path | None = None
+    reader: Path | None = None
+    scorer: Path | None = None
     deny_list: Path | None = None
     spacy_model: str | None = None
     cache_mb: int = 1024

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from lexpact.agent.agent import Agent, Models
-from lexpact.agent.lesson import Lesson, Naming
+from lexpact.agent.context import FeedbackEvent
 from lexpact.errors import RefusedError
 from lexpact.sessions.database import Database
-from lexpact.sessions.feedback import lesson_of
+from lexpact.sessions.feedback import to_learn
 from lexpact.sessions.log import SessionLog
 from lexpact.sessions.looks import Looks
 from lexpact.sessions.records import Head, Log, Progress, SessionKey, standing
 from lexpact.sessions.snapshots import Snapshots
+from lexpact.sessions.wording import Wording
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,10 @@ class _Warm:
 class Agents:
     """Calls for one session must not overlap; the scheduler sees to that."""
 
-    def __init__(self, models: Models, database: Database, looks: Looks, cache_bytes: int) -> None:
+    def __init__(
+        self, models: Models, database: Database, looks: Looks, wording: Wording, cache_bytes: int
+    ) -> None:
+        self._wording = wording
         self._models, self._database, self._looks = models, database, looks
         self._snapshots = Snapshots(database, models.fingerprint)
         self._limit_bytes = cache_bytes
@@ -119,9 +123,9 @@ class Agents:
 
     def _learn(self, key: SessionKey, warm: _Warm, undos: Log, until: float) -> None:
         learnt = end = warm.progress.undos_through
-        for number, lesson in self._lessons(key, warm.progress.learnt, end, undos):
+        for number, feedback in self._events(key, warm.progress.learnt, end, undos):
             started = time.perf_counter()
-            warm.agent.learn(lesson)
+            warm.agent.learn(feedback)
             self.on_update(time.perf_counter() - started)
             if time.monotonic() > until:
                 learnt = number
@@ -135,9 +139,9 @@ class Agents:
         if learnt - warm.saved >= gap:
             self._snapshot(key, warm)
 
-    def _lessons(
+    def _events(
         self, key: SessionKey, learnt: int, end: int, undos: Log
-    ) -> Iterator[tuple[int, Lesson | Naming]]:
+    ) -> Iterator[tuple[int, FeedbackEvent]]:
         for after in range(learnt, end, _EVENTS_AT_ONCE):
             with self._database.reading() as connection:
                 session = SessionLog(connection, key)
@@ -149,8 +153,10 @@ class Agents:
                 if not (trial := trials[event.trial_id]).kind:
                     continue
                 context = self._looks.recall(key.tenant, trial.kind, trial.objects)
-                if lesson := lesson_of(number, event, trial, context):
-                    yield number, lesson
+                if feedback := to_learn(
+                    number, self._wording.current(event, trial), trial, context
+                ):
+                    yield number, feedback
 
     def _take(self, key: SessionKey) -> _Warm | None:
         with self._lock:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sql
 
-from lexpact.agent.lesson import KindName
-from lexpact.agent.pacts import Pact
+from lexpact.agent.context import KindName
+from lexpact.agent.memory import Pact
 from lexpact.sessions.calls import Page
 from lexpact.sessions.database import Database
 from lexpact.sessions.learning import Learning
 from lexpact.sessions.log import SessionLog, session_changed
 from lexpact.sessions.looks import stored_content
-from lexpact.sessions.records import Event, SessionKey, Trial, TrialObject
+from lexpact.sessions.records import Event, Role, SessionKey, Trial, TrialObject
 from lexpact.sessions.scheduler import Scheduler
 from lexpact.sessions.schema import sessions
 
@@ -71,20 +71,22 @@ class Browsing:
             with self._database.reading() as connection:
                 SessionLog(connection, key).existing_head()
             agent, behind = self._learning.for_call(key, seconds_left)
-            pacts = [pact for pact in agent.pacts() if not before or pact.lesson < before]
+            pacts = [pact for pact in agent.pacts() if not before or pact.event < before]
             with self._database.reading() as connection:
                 shown = [_shown(connection, key, pact, photos) for pact in pacts[:count]]
-            return shown, str(shown[-1].pact.lesson) if len(pacts) > count else "", behind
+            return shown, str(shown[-1].pact.event) if len(pacts) > count else "", behind
 
         return self._scheduler.submit(key, collect, patience=seconds_left)
 
 
 def _shown(connection: sql.Connection, key: SessionKey, pact: Pact, photos: bool) -> ShownPact:
     session = SessionLog(connection, key)
-    log = session.events_between(pact.lesson - 1, pact.lesson)
-    if (event := log.get(pact.lesson)) is None or event.target is None:
+    log = session.events_between(pact.event - 1, pact.event)
+    if (event := log.get(pact.event)) is None or event.target is None:
         raise session_changed()
     trial = session.trials_of(log)[event.trial_id]
     thing, wanted = trial.objects[event.target], photos or trial.kind is KindName.COLOR
     content = stored_content(connection, key.tenant, thing.digest) if wanted else b""
+    if trial.role is Role.TEACH:
+        pact = pact._replace(words=trial.utterance)  # with its punctuation
     return ShownPact(pact, event, trial.kind, thing, content)

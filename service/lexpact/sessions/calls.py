@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lexpact import limits
-from lexpact.agent.lesson import KindName
-from lexpact.agent.listener import Outcome
-from lexpact.agent.questions import Question
+from lexpact.agent.belief import Doubt, Outcome, Question
+from lexpact.agent.context import KindName
 from lexpact.errors import Reason, RefusedError
 from lexpact.language.text import tidy
 from lexpact.perception.photos import Box
@@ -206,6 +205,8 @@ class Heard:
     probabilities: dict[str, float]
     understood_as: str
     question: Question | None = None
+    reason: Doubt | None = None
+    several: Sequence[int] = ()  # positions in the context
     trial_id: str | None = None
     expires_at: float | None = None
     catching_up: bool = False

@@ -9,12 +9,12 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from lexpact import limits
-from lexpact.agent.lesson import KindName
+from lexpact.agent.context import KindName
 from lexpact.errors import Reason, RefusedError
 from lexpact.perception.photos import STORED_SIDE
 from lexpact.sessions.records import EventType, Role, content_digest
 
-FORMAT = 2  # 1 had no teach events
+FORMAT = 3  # 1 had no teach events, and 2 no `reading`
 _LINE_BYTES = 2 * 2**20
 _JFIF = {"jfif", "jfif_version", "jfif_unit", "jfif_density"}
 
@@ -78,6 +78,7 @@ class ExportedEvent(_Line):
     excluded: Annotated[tuple[_Position, ...], Field(max_length=limits.MAX_OBJECTS)]
     spoken: _Words | None
     phrases: Annotated[tuple[_Words, ...], Field(max_length=2 * limits.MAX_TEXT_CHARS)]
+    reading: Annotated[int, Field(ge=0, le=1)] = 0
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     encoder: _Key
     undone: tuple[Annotated[int, Field(ge=1)], ...]
@@ -171,7 +172,9 @@ def _check_event(event: ExportedEvent, role: Role, objects: int, number: int) ->
     _require(max(event.undone, default=0) < number, "it undoes a later event")
     _require(bool(event.undone) == (event.type is EventType.UNDO), "only an undo has `undone`")
     if event.type is not EventType.UNDO:
-        _require(bool(event.phrases), "it has no phrases")
+        _require(
+            bool(event.phrases) or role is Role.LISTEN or bool(event.spoken), "it has no phrases"
+        )
         _require(
             (event.type is EventType.TEACH) == (role is Role.TEACH), "its trial has another role"
         )

@@ -1,23 +1,19 @@
 """Decides which events a Feedback call adds to a trial's earlier ones, and what they teach."""
 
-import zlib
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from lexpact.agent.lesson import Context, Lesson, Naming
+from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.errors import Reason, RefusedError
-from lexpact.language.requests import gist
 from lexpact.language.text import plain
 from lexpact.sessions.calls import FeedbackCall, position_of
 from lexpact.sessions.records import Event, EventType, Log, Role, Trial
+from lexpact.sessions.wording import Wording
 
 LAST_REPETITION = 6  # later ones count with it
 
 
-def stated_event(
-    call: FeedbackCall, trial: Trial, encoder: str, parse: Callable[[str], list[str]]
-) -> Event:
+def stated_event(call: FeedbackCall, trial: Trial, encoder: str, wording: Wording) -> Event:
     """What the call says, taken alone."""
     ids = [shown.object_id for shown in trial.objects]
     if call.object_id is not None:
@@ -26,18 +22,8 @@ def stated_event(
     else:
         excluded = {position_of(name, ids, "the object") for name in call.not_these or ids}
         event = Event(EventType.EXCLUSION, trial.trial_id, excluded=tuple(sorted(excluded)))
-    # "Zorvax" was a slip for "zorvex" only if it meant the same object.
-    mended = trial.mended if event.target == trial.guess else None
-    words = (
-        gist(call.utterance) if call.utterance else mended or trial.point or gist(trial.utterance)
-    )
     spoken = call.utterance and plain(call.utterance)
-    return with_words(replace(event, spoken=spoken, encoder=encoder), parse(words))
-
-
-def with_words(event: Event, phrases: list[str]) -> Event:
-    # A seed from the words, not from chance, makes equal histories give equal weights.
-    return replace(event, phrases=tuple(phrases), seed=zlib.crc32(phrases[0].encode()))
+    return wording.worded(replace(event, spoken=spoken, encoder=encoder), trial, call.utterance)
 
 
 def new_events(stated: Event, earlier: Log, overrule: bool) -> list[Event]:
@@ -47,10 +33,16 @@ def new_events(stated: Event, earlier: Log, overrule: bool) -> list[Event]:
     known = earlier[max(earlier)]
     settled = known.target is not None and not overrule
     if stated.spoken is None and (known.spoken or settled):
-        stated = replace(stated, spoken=known.spoken, phrases=known.phrases, seed=known.seed)
+        stated = replace(
+            stated,
+            spoken=known.spoken,
+            phrases=known.phrases,
+            seed=known.seed,
+            reading=known.reading,
+        )
     if not overrule:
         stated = _narrowed(known, stated)
-    same_words = stated.phrases[0] == known.phrases[0]
+    same_words = stated.phrases[:1] == known.phrases[:1]
     if same_words and (stated.target, stated.excluded) == (known.target, known.excluded):
         return []
     if overrule or not same_words:
@@ -74,15 +66,17 @@ def verdict_of(event: Event, trial: Trial) -> Verdict | None:
     return Verdict(trial.role, min(repetition, LAST_REPETITION), picked == meant)
 
 
-def lesson_of(number: int, event: Event, trial: Trial, context: Context) -> Lesson | Naming | None:
+def to_learn(number: int, event: Event, trial: Trial, context: Context) -> FeedbackEvent | None:
+    if not event.phrases:
+        return None
     if trial.target is None or trial.target == event.target:
-        lesson = Lesson(
-            context, event.phrases, event.target, event.excluded, event.seed, number=number
-        )
-        return Naming(lesson, event.add) if event.type is EventType.TEACH else lesson
+        return FeedbackEvent(
+            context, event.phrases, event.target, event.excluded, event.seed, number,
+            taught=event.type is EventType.TEACH, add=event.add,
+        )  # fmt: skip
     if event.target is None and trial.target not in event.excluded:
         return None  # the partner may yet pick the target
-    return Lesson(context, event.phrases, None, (trial.target,), event.seed, missed=True)
+    return FeedbackEvent(context, event.phrases, None, (trial.target,), event.seed, missed=True)
 
 
 def _narrowed(known: Event, stated: Event) -> Event:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sql
 from pydantic import TypeAdapter
 
-from lexpact.agent.lesson import KindName
+from lexpact.agent.context import KindName
 from lexpact.errors import Reason, RefusedError
 from lexpact.sessions.database import of_session, upsert
 from lexpact.sessions.records import (
@@ -190,5 +190,5 @@ def _trial(rows: list[sql.Row]) -> Trial:
     return Trial(
         first.trial_id, Role(first.role), first.kind and KindName(first.kind), objects,
         first.utterance, first.target, first.created_at, first.expires_at, first.guess,
-        first.point, first.mended, first.belief,
+        first.belief,
     )  # fmt: skip

@@ -11,9 +11,9 @@ import torch
 from cachetools import LRUCache
 
 from lexpact.agent.agent import Models
-from lexpact.agent.lesson import Context, KindName
+from lexpact.agent.context import Context, KindName
 from lexpact.errors import RefusedError
-from lexpact.perception.sights import Encoder, Sights
+from lexpact.perception.embeddings import Encoder, ObjectEmbeddings
 from lexpact.sessions import schema
 from lexpact.sessions.calls import Shown
 from lexpact.sessions.database import Database, upsert
@@ -45,19 +45,21 @@ _HOLD = (
 _ADD_LOOK, _ADD_VECTOR = upsert(schema.looks), upsert(schema.vectors)
 
 
-def _as_sights(rows: Sequence[bytes], encoder: Encoder) -> Sights:
-    """Rows that were cut after their heads give sights without parts."""
+def _as_embeddings(rows: Sequence[bytes], encoder: Encoder) -> ObjectEmbeddings:
+    """Rows that were cut after their heads give embeddings without parts."""
     width = encoder.dimensions
     heads = torch.tensor(np.stack([np.frombuffer(row, "<f4", 2 * width) for row in rows]))
     parts = np.stack([np.frombuffer(row, "<f2")[4 * width :] for row in rows])
     shape = len(rows), parts.shape[1] // width, width
-    return Sights(heads[:, :width], heads[:, width:], torch.from_numpy(parts).float().view(shape))
+    return ObjectEmbeddings(
+        heads[:, :width], heads[:, width:], torch.from_numpy(parts).float().view(shape)
+    )
 
 
-def _as_rows(sights: Sights) -> list[bytes]:
+def _as_rows(embeddings: ObjectEmbeddings) -> list[bytes]:
     """A head of the vector and the look as float32, then the parts as float16; little-endian."""
-    heads = torch.cat([sights.vectors, sights.looks], dim=1).numpy().astype("<f4")
-    parts = sights.parts.numpy().astype("<f2")
+    heads = torch.cat([embeddings.vectors, embeddings.looks], dim=1).numpy().astype("<f4")
+    parts = embeddings.parts.numpy().astype("<f2")
     return [head.tobytes() + rest.tobytes() for head, rest in zip(heads, parts, strict=True)]
 
 
@@ -97,8 +99,8 @@ class Looks:
 
     def context(self, objects: Sequence[Shown], looks: Sequence[Look]) -> Context:
         encoder = self._models.kinds[kind := looks[0].kind].encoder
-        sights = _as_sights([look.vector for look in looks], encoder)
-        return Context(kind, sights, tuple(shown.key for shown in objects))
+        embeddings = _as_embeddings([look.vector for look in looks], encoder)
+        return Context(kind, embeddings, tuple(shown.key for shown in objects))
 
     def drop(self, tenant: str) -> None:
         """Clears the tenant's looks from memory. Those that are still stored come back cheaply."""
@@ -126,8 +128,8 @@ class Looks:
             # It only saves time, and a full disk must still let a session answer.
             with suppress(RefusedError), self._database.writing() as connection:
                 connection.execute(_ADD_VECTOR, row)
-        sights = _as_sights([vectors[digest][:size] for digest in digests], model)
-        return Context(kind, sights, tuple(shown.key for shown in objects))
+        embeddings = _as_embeddings([vectors[digest][:size] for digest in digests], model)
+        return Context(kind, embeddings, tuple(shown.key for shown in objects))
 
     def _encode(self, kind: KindName, contents: dict[str, bytes]) -> dict[str, bytes]:
         if not contents:

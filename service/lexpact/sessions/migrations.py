@@ -36,6 +36,10 @@ _STEPS = {
         # Speak and Listen now hash their requests in another way. A retry opens a new trial.
         "DELETE FROM receipts WHERE substr(reply, 1, 8) IN ('{\"outcom', '{\"uttera')",
     ],
+    3: [  # a trial's words are read again from its utterance
+        "ALTER TABLE trials DROP COLUMN point",
+        "ALTER TABLE trials DROP COLUMN mended",
+    ],
 }
 
 

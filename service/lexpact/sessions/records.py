@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from lexpact.agent.lesson import KindName
+from lexpact.agent.context import KindName
 
 
 class SessionKey(NamedTuple):
@@ -68,8 +68,6 @@ class Trial:
     created_at: float
     expires_at: float
     guess: int | None = None  # the position that Listen found likeliest
-    point: str | None = None  # the part of the utterance that Listen went by
-    mended: str | None = None  # the same without its typos, unless they may be a new name
     belief: str | None = None  # JSON: where Listen and Clarify have got to
 
 
@@ -89,7 +87,8 @@ class Event:
     target: int | None = None
     excluded: tuple[int, ...] = ()  # all that are excluded so far
     spoken: str | None = None  # the words, if Feedback gave them
-    phrases: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()  # the lasting words, if any, and their sub-phrases
+    reading: int = 0  # the version of the way that they were found
     seed: int = 0
     encoder: str = ""
     undone: tuple[int, ...] = ()  # the numbers of the events that an undo cancels

@@ -14,7 +14,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.sql.schema import SchemaItem
 
-FORMAT_VERSION = 3  # see migrations.py
+FORMAT_VERSION = 4  # see migrations.py
 
 metadata = MetaData()
 
@@ -62,8 +62,6 @@ trials = _table(
     Column("expires_at", Double, nullable=False),
     Column("guess", Integer),
     Column("purge_at", Double, index=True),  # null once it has feedback
-    Column("point", Text),
-    Column("mended", Text),
     Column("belief", Text),
     parent=sessions,
 )

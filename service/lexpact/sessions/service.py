@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 
 from lexpact.agent.agent import Models
 from lexpact.errors import OverloadedError
 from lexpact.language.phrases import PhraseParser
+from lexpact.sessions.admin import SessionAdmin
 from lexpact.sessions.agents import Agents
 from lexpact.sessions.browsing import Browsing
 from lexpact.sessions.calls import (
@@ -24,9 +26,9 @@ from lexpact.sessions.calls import (
     Taught,
     TeachCall,
 )
-from lexpact.sessions.custody import Custody
 from lexpact.sessions.database import Database
 from lexpact.sessions.feedback import Verdict, new_events, stated_event, verdict_of
+from lexpact.sessions.forgetting import NameSearch
 from lexpact.sessions.learning import Learning
 from lexpact.sessions.log import SessionLog
 from lexpact.sessions.looks import Looks
@@ -35,6 +37,7 @@ from lexpact.sessions.records import standing
 from lexpact.sessions.scheduler import Scheduler
 from lexpact.sessions.stopwatch import Stopwatch
 from lexpact.sessions.trials import Trials
+from lexpact.sessions.wording import Wording
 
 _BYTES_PER_PLACE = 4 * 2**20  # a large call takes several places in the queue
 
@@ -51,16 +54,20 @@ class Sessions:
     def __init__(
         self, models: Models, parser: PhraseParser, database: Database, budget: Budget
     ) -> None:
-        self._models, self._parser, self._database = models, parser, database
+        self._models, self._database = models, database
+        self._wording = wording = Wording(models.reader, parser)
         self.looks = Looks(models, database)
-        self.agents = Agents(models, database, self.looks, budget.cache_bytes)
+        self.agents = Agents(models, database, self.looks, wording, budget.cache_bytes)
         self.scheduler = Scheduler(budget.max_queue, share_threads=models.batching)
         self.learning = Learning(self.agents, self.scheduler, budget.max_rebuilds)
         self.browsing = Browsing(database, self.scheduler, self.learning)
-        self.custody = Custody(database, self.agents, self.learning)
+        search = partial(NameSearch, models, wording, self.looks)
+        self.admin = SessionAdmin(database, self.agents, self.learning, search)
         self.verdicts: Counter[Verdict] = Counter()
         self._feedback_places = threading.Semaphore(budget.max_queue)
-        self._trials = Trials(models, parser, database, self.looks, self.learning, budget.trial_ttl)
+        self._trials = Trials(
+            models, wording, database, self.looks, self.learning, budget.trial_ttl
+        )
 
     def listen(self, call: ListenCall, watch: Stopwatch) -> Future[Heard]:
         return self._submit(call, lambda: self._trials.listen(call, watch), watch)
@@ -99,7 +106,7 @@ class Sessions:
             trial = log.open_trial(call.trial_id)
         watch.lap("store")
         encoder = self._models.kinds[trial.kind].encoder.name if trial.kind else ""
-        stated = stated_event(call, trial, encoder, self._parser.sub_phrases)
+        stated = stated_event(call, trial, encoder, self._wording)
         watch.lap("model")
         with self._database.writing() as connection:
             log = SessionLog(connection, call.session)

@@ -5,7 +5,7 @@ from typing import IO
 
 import sqlalchemy as sql
 
-from lexpact.agent.lesson import KindName
+from lexpact.agent.context import KindName
 from lexpact.perception.colors import RGB
 from lexpact.sessions import exports
 from lexpact.sessions.database import Database

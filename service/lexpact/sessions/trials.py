@@ -7,15 +7,12 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import sqlalchemy as sql
-from pydantic import TypeAdapter
 
 from lexpact.agent.agent import Agent, Models
-from lexpact.agent.lesson import Context
-from lexpact.agent.listener import Belief, Outcome
-from lexpact.agent.repair import Hearing
+from lexpact.agent.belief import Belief, Doubt, Hearing, Outcome
+from lexpact.agent.context import Context
 from lexpact.errors import Reason, RefusedError
-from lexpact.language.phrases import PhraseParser
-from lexpact.language.requests import gist, is_only_emoji
+from lexpact.language.request import Act, text_of
 from lexpact.language.text import plain, tidy
 from lexpact.sessions.calls import (
     Call,
@@ -30,7 +27,6 @@ from lexpact.sessions.calls import (
     TrialCall,
 )
 from lexpact.sessions.database import Database
-from lexpact.sessions.feedback import with_words
 from lexpact.sessions.learning import Learning
 from lexpact.sessions.log import SessionLog
 from lexpact.sessions.looks import Looks, keep
@@ -38,37 +34,41 @@ from lexpact.sessions.receipts import Reply, earlier_reply, receipted
 from lexpact.sessions.records import Event, EventType, Look, Role, Trial, TrialObject, standing
 from lexpact.sessions.stopwatch import Stopwatch
 from lexpact.sessions.uploads import remember_uploads
+from lexpact.sessions.wording import BELIEF, Wording
 
 TrialReply = TypeVar("TrialReply", Heard, Said)
-
-_BELIEF = TypeAdapter(Belief)
 
 
 @dataclass(frozen=True)
 class Trials:
     models: Models
-    parser: PhraseParser
+    wording: Wording
     database: Database
     looks: Looks
     learning: Learning
     ttl: float  # seconds
 
     def listen(self, call: ListenCall, watch: Stopwatch) -> Heard:
-        def answer(agent: Agent, context: Context | None, trial: Trial) -> tuple[Heard, Trial]:
+        def answer(
+            agent: Agent, behind: bool, context: Context | None, trial: Trial
+        ) -> tuple[Heard, Trial]:
             trial = replace(trial, utterance=tidy(call.utterance))
             if context is None:
-                return Heard(Outcome.NO_MATCH, {}, plain(gist(call.utterance))), trial
-            hearing = agent.listen(call.utterance, context)
-            belief = hearing.belief
-            is_name = hearing.outcome is Outcome.NO_MATCH or is_only_emoji(belief.point)
-            mended = None if is_name else belief.words
-            trial = replace(trial, guess=belief.guess, point=belief.point, mended=mended)
-            return _heard(hearing, call.ids), replace(trial, belief=_stored(belief))
+                request = self.models.reader.read(call.utterance)
+                words = plain(text_of(request.name or request.words))
+                reason = Doubt.NOT_A_REQUEST if request.act is Act.NONE else Doubt.NOT_IN_VIEW
+                return Heard(Outcome.NO_MATCH, {}, words, reason=reason), trial
+            hearing = agent.listen(call.utterance, context, behind)
+            trial = replace(trial, guess=hearing.belief.guess, belief=_stored(hearing.belief))
+            return _heard(hearing, call.ids), trial
 
         return self._play(call, Role.LISTEN, Heard, answer, watch)
 
     def speak(self, call: SpeakCall, watch: Stopwatch) -> Said:
-        def answer(agent: Agent, context: Context | None, trial: Trial) -> tuple[Said, Trial]:
+        def answer(
+            agent: Agent, behind: bool, context: Context | None, trial: Trial
+        ) -> tuple[Said, Trial]:
+            agent = Agent(self.models) if behind else agent  # its names may have moved since
             target, count = call.ids.index(call.target_id), call.alternatives + 1
             said = Said(**vars(agent.speak(target, context, count))) if context else Said([])
             return said, replace(trial, utterance=said.utterances[0], target=target)
@@ -89,7 +89,7 @@ class Trials:
         watch.lap("catch_up")
         excluded = events[max(events)].excluded if events else ()
         hearing = agent.clarify(
-            _BELIEF.validate_json(trial.belief), call.answer or "", excluded, context
+            BELIEF.validate_json(trial.belief), call.answer, excluded, context, behind
         )
         heard = _heard(hearing, [shown.object_id for shown in trial.objects])
         watch.lap("model")
@@ -108,7 +108,7 @@ class Trials:
         trial = replace(self._opened(call, Role.TEACH, looks), utterance=tidy(call.name))
         encoder = self.models.kinds[looks[0].kind].encoder.name
         event = Event(EventType.TEACH, trial.trial_id, target=0, encoder=encoder, add=call.add)
-        event = with_words(event, self.parser.sub_phrases(gist(call.name)))
+        event = self.wording.worded(event, trial)
         watch.lap("model")
 
         def write(connection: sql.Connection, log: SessionLog) -> Taught:
@@ -124,7 +124,7 @@ class Trials:
         call: TrialCall,
         role: Role,
         reply_type: type[TrialReply],
-        answer: Callable[[Agent, Context | None, Trial], tuple[TrialReply, Trial]],
+        answer: Callable[[Agent, bool, Context | None, Trial], tuple[TrialReply, Trial]],
         watch: Stopwatch,
     ) -> TrialReply:
         if not call.record:
@@ -137,7 +137,7 @@ class Trials:
         watch.lap("catch_up")
         context = self.looks.context(call.objects, looks) if looks else None
         repetitions = agent.repetitions(context) if context and call.record else []
-        reply, trial = answer(agent, context, self._opened(call, role, looks, repetitions))
+        reply, trial = answer(agent, behind, context, self._opened(call, role, looks, repetitions))
         reply = replace(reply, catching_up=behind)
         watch.lap("model")
 
@@ -190,8 +190,9 @@ def _add(connection: sql.Connection, call: ShowingCall, looks: list[Look], trial
 
 
 def _heard(hearing: Hearing, ids: list[str]) -> Heard:
-    chances = dict(zip(ids, hearing.probabilities, strict=True))
-    return Heard(hearing.outcome, chances, plain(hearing.belief.words), hearing.belief.question)
+    outcome, reason, several, belief = hearing
+    chances = dict(zip(ids, belief.probabilities, strict=True))
+    return Heard(outcome, chances, plain(belief.words), belief.question, reason, several)
 
 
 def _of_trial(reply: TrialReply, trial: Trial) -> TrialReply:
@@ -199,4 +200,4 @@ def _of_trial(reply: TrialReply, trial: Trial) -> TrialReply:
 
 
 def _stored(belief: Belief) -> str:
-    return _BELIEF.dump_json(belief).decode()
+    return BELIEF.dump_json(belief).decode()

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import sqlalchemy as sql
 
-from lexpact.agent.lesson import KindName
+from lexpact.agent.context import KindName
 from lexpact.errors import Reason, RefusedError, about_object
 from lexpact.perception.photos import normalize_crop, normalize_photo, upright
 from lexpact.sessions.calls import Shown

@@ -11,7 +11,7 @@ from torch.nn import functional
 from lexpact.errors import LexpactError
 from lexpact.language.vocabulary import Vocabulary
 from lexpact.model.packing import Tokens
-from lexpact.perception.sights import Encoder
+from lexpact.perception.embeddings import Encoder
 from lexpact.perception.siglip import Siglip
 from lexpact.prior_files import write_prior
 from lexpact.training.captioner import Captioner, Shape

@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 
+from lexpact.perception.embeddings import Encoder
 from lexpact.perception.photos import read_photo
-from lexpact.perception.sights import Encoder
 from lexpact.perception.siglip import Siglip
 
 _SHARD = 128

@@ -6,6 +6,15 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+DOUBT_CATCHING_UP: Doubt
+DOUBT_LOOK_ALIKES: Doubt
+DOUBT_NEEDS_POSITION: Doubt
+DOUBT_NOT_A_REQUEST: Doubt
+DOUBT_NOT_IN_VIEW: Doubt
+DOUBT_SEVERAL: Doubt
+DOUBT_UNCLEAR: Doubt
+DOUBT_UNKNOWN_NAME: Doubt
+DOUBT_UNSPECIFIED: Doubt
 ERROR_REASON_BAD_EXPORT: ErrorReason
 ERROR_REASON_BAD_IMAGE: ErrorReason
 ERROR_REASON_BAD_KEY: ErrorReason
@@ -323,26 +332,30 @@ class ListenRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., utterance: _Optional[str] = ..., record: bool = ..., frames: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class ListenResponse(_message.Message):
-    __slots__ = ["candidates", "catching_up", "choice", "expire_time", "outcome", "question", "timings", "trial_id", "understood_as"]
+    __slots__ = ["candidates", "catching_up", "choice", "choices", "expire_time", "outcome", "question", "reason", "timings", "trial_id", "understood_as"]
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
     CATCHING_UP_FIELD_NUMBER: _ClassVar[int]
+    CHOICES_FIELD_NUMBER: _ClassVar[int]
     CHOICE_FIELD_NUMBER: _ClassVar[int]
     EXPIRE_TIME_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     QUESTION_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     TIMINGS_FIELD_NUMBER: _ClassVar[int]
     TRIAL_ID_FIELD_NUMBER: _ClassVar[int]
     UNDERSTOOD_AS_FIELD_NUMBER: _ClassVar[int]
     candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
     catching_up: bool
     choice: str
+    choices: _containers.RepeatedScalarFieldContainer[str]
     expire_time: _timestamp_pb2.Timestamp
     outcome: Outcome
     question: Question
+    reason: Doubt
     timings: Timings
     trial_id: str
     understood_as: str
-    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., choice: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ..., catching_up: bool = ..., question: _Optional[_Union[Question, _Mapping]] = ..., understood_as: _Optional[str] = ...) -> None: ...
+    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., choice: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., trial_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., timings: _Optional[_Union[Timings, _Mapping]] = ..., catching_up: bool = ..., question: _Optional[_Union[Question, _Mapping]] = ..., understood_as: _Optional[str] = ..., reason: _Optional[_Union[Doubt, str]] = ..., choices: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class NoneOfThem(_message.Message):
     __slots__ = []
@@ -531,6 +544,9 @@ class UndoTrialResponse(_message.Message):
     def __init__(self, undone: bool = ...) -> None: ...
 
 class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class Doubt(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class EventType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):

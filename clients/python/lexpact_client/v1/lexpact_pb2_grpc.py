@@ -161,13 +161,14 @@ class LexpactServiceServicer(object):
 
     def UndoTrial(self, request, context):
         """Unlearns a trial's feedback or a Teach, even after the trial has expired. The history keeps it.
+        With a Teach go the later uses of its name and of that name's short forms, for the same object.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ForgetName(self, request, context):
-        """Undoes every trial whose words hold a name.
+        """Undoes every use of a name, and of the short forms that grew from it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

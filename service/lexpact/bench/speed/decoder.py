@@ -4,13 +4,13 @@ import random
 
 import torch
 
-from lexpact.agent.lesson import KindName
-from lexpact.agent.presets import PRESETS
+from lexpact.agent.config import PRESETS
+from lexpact.agent.context import KindName
 from lexpact.bench.report import Report
 from lexpact.bench.speed.baseline import time_baseline
 from lexpact.bench.speed.timing import samples, timing_row
 from lexpact.model.decoder import Weights
-from lexpact.model.descent import Task, Update
+from lexpact.model.descent import Task, UpdateConfig
 from lexpact.model.objective import Example
 from lexpact.model.prior import Prior
 from lexpact.model.search import beam_search
@@ -31,11 +31,11 @@ def report(device: torch.device, runs: int) -> Report:
         caption, features = prior.pool_captions[rows[0]], prior.pool_features[rows]
         return [Example(tokens, features) for tokens in (caption, caption[1:4], caption[-2:])]
 
-    def task(update: Update, delta: Weights) -> Task:
+    def task(update: UpdateConfig, delta: Weights) -> Task:
         rehearsed = [draw.choice(draw.choice(earlier)) for _ in range(update.rehearsals)]
         return Task(delta, draw.choice(earlier), rehearsed, draw.getrandbits(32))
 
-    def learning(update: Update, delta: Weights, sessions: int, count: int) -> list[float]:
+    def learning(update: UpdateConfig, delta: Weights, sessions: int, count: int) -> list[float]:
         return samples(
             lambda: updated(prior, update, [task(update, delta) for _ in range(sessions)]), count
         )

@@ -7,23 +7,13 @@ from typing import Self
 
 import torch
 
-from lexpact.agent.table import Table
+from lexpact.agent.embeddings import Table
+from lexpact.agent.identity import View
 from lexpact.model.decoder import Weights
 
-_TABLES = ("looks", "meanings", "features")
+_TABLES = ("appearances", "texts", "features")
 # Measured with tracemalloc, the indexes included.
 _BYTES_PER_ENTRY, _BYTES_PER_WORD = 900, 300
-
-
-@dataclass(eq=False)
-class View:
-    """One sighting of an object that was talked about."""
-
-    look: int
-    key: str
-    reach: float
-    rivals: list[int] = field(default_factory=list)  # looks seen beside it, so of other objects
-    turn: int = 0  # of the last use
 
 
 @dataclass(eq=False)
@@ -31,29 +21,19 @@ class Mention:
     """Words that were used for a view."""
 
     number: int
+    text: str
     phrases: Sequence[str]
-    words: dict[str, float]  # with their rarities
-    name: str  # the words that matter, sorted
-    meaning: int
+    name: str  # the text's key
+    words: dict[str, float]  # the name's, with their rarities
     arbitrary: float  # from 0 to 1: the words name the object, and don't describe it
     view: int
+    holder: int  # shared by the mentions of one name for one object
     turn: int = 0  # of the last use
-    lesson: int = 0  # the number of that use
+    event: int = 0  # the number of that use
     uses: int = 0
     strength: float = 1.0
     denials: list[int] = field(default_factory=list)  # views that it was said not to mean
     taught: bool = False
-
-    @property
-    def text(self) -> str:
-        return self.phrases[0]
-
-    @property
-    def core(self) -> frozenset[str]:
-        return frozenset(self.name.split())
-
-    def hold_as_taught(self) -> None:
-        self.strength, self.arbitrary, self.taught = 1.0, 1.0, True
 
 
 @dataclass(frozen=True)
@@ -66,30 +46,29 @@ class Miss:
 
 
 @dataclass(frozen=True)
-class Exercise:
-    """A lesson as the decoder learns and rehearses it."""
-
+class RehearsalItem:
     phrases: Sequence[Sequence[int]]  # each as often as it should be drawn
     features: list[int]
     possible: int
     mention: int | None
 
 
-_LISTS = {"views": View, "mentions": Mention, "misses": Miss, "exercises": Exercise}
+_LISTS = {"views": View, "mentions": Mention, "misses": Miss, "rehearsal": RehearsalItem}
 
 
 @dataclass
-class Record:
+class State:
     views: list[View] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     misses: list[Miss] = field(default_factory=list)
-    exercises: list[Exercise] = field(default_factory=list)
+    rehearsal: list[RehearsalItem] = field(default_factory=list)
     exclusions: dict[str, list[int]] = field(default_factory=dict)  # the views a name doesn't mean
     anchors: dict[str, int] = field(default_factory=dict)  # each key's features at its first pact
+    text_numbers: dict[str, int] = field(default_factory=dict)
     turns: int = 0
     words: int = 0  # in all the mentions
-    looks: Table = field(default_factory=Table)
-    meanings: Table = field(default_factory=Table)
+    appearances: Table = field(default_factory=Table)
+    texts: Table = field(default_factory=Table)
     features: Table = field(default_factory=Table)
 
     @property
@@ -107,7 +86,6 @@ class Record:
     @classmethod
     def restored(cls, saved: Weights) -> Self:
         notes = json.loads(saved["notes"].numpy().tobytes())
-        notes |= {
-            name: [entry(**fields) for fields in notes[name]] for name, entry in _LISTS.items()
-        }
+        for name, entry in _LISTS.items():
+            notes[name] = [entry(**fields) for fields in notes[name]]
         return cls(**notes | {name: Table(saved[name]) for name in _TABLES})

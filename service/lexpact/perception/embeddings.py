@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, Self
 import torch
 
 
-class Sights(NamedTuple):
+class ObjectEmbeddings(NamedTuple):
     vectors: torch.Tensor  # (objects, dimensions) what each one is, for the decoder and lexicon
     looks: torch.Tensor  # (objects, dimensions) which one it is, for pacts
     parts: torch.Tensor  # (objects, parts, dimensions); there may be none
@@ -16,12 +16,12 @@ class Sights(NamedTuple):
         """For an encoder that has one vector for an object."""
         return cls(vectors, vectors, vectors[:, None][:, :0])
 
-    def at(self, rows: Sequence[int]) -> "Sights":
-        return Sights(*(tensor[list(rows)] for tensor in self))
+    def at(self, rows: Sequence[int]) -> "ObjectEmbeddings":
+        return ObjectEmbeddings(*(tensor[list(rows)] for tensor in self))
 
 
 class Encoder(Protocol):
     name: str
     dimensions: int
 
-    def see(self, contents: Sequence[bytes], /) -> Sights: ...
+    def see(self, contents: Sequence[bytes], /) -> ObjectEmbeddings: ...

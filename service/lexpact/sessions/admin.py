@@ -5,41 +5,46 @@ from collections.abc import Callable, Iterator
 from typing import IO
 
 from lexpact.errors import Reason, RefusedError
-from lexpact.language.names import core
-from lexpact.language.requests import gist
-from lexpact.language.text import plain
 from lexpact.sessions import exports, transfer
 from lexpact.sessions.agents import Agents
 from lexpact.sessions.calls import Call, Changed, ForgetCall, ImportCall, UndoCall
 from lexpact.sessions.database import Database
 from lexpact.sessions.erasing import erase_contents, erase_session, erase_unused_looks
+from lexpact.sessions.forgetting import NameSearch
 from lexpact.sessions.learning import Learning
-from lexpact.sessions.log import SessionLog
+from lexpact.sessions.log import SessionLog, session_changed
 from lexpact.sessions.receipts import earlier_reply, receipted
-from lexpact.sessions.records import Event, EventType, Log, Role, SessionKey, standing
+from lexpact.sessions.records import Event, EventType, Head, Log, Role, SessionKey, Trial, standing
 from lexpact.sessions.schema import deletions
 
 
-class Custody:
-    def __init__(self, database: Database, agents: Agents, learning: Learning) -> None:
+class SessionAdmin:
+    def __init__(
+        self,
+        database: Database,
+        agents: Agents,
+        learning: Learning,
+        search: Callable[[str, Log, dict[str, Trial]], NameSearch],
+    ) -> None:
         self._database, self._agents, self._learning = database, agents, learning
+        self._search = search
 
     def undo(self, call: UndoCall, only_teach: bool) -> Changed:
-        def of_the_trial(log: SessionLog) -> Log:
-            if log.trial(call.trial_id).role is not Role.TEACH and only_teach:
-                raise RefusedError(Reason.FORBIDDEN, "only a Teach is undone without an admin key")
-            return standing(log.events_of(call.trial_id))
-
-        return self._undo(call, of_the_trial)
+        with self._database.reading() as connection:
+            log = SessionLog(connection, call.session)
+            head, trial = log.existing_head(), log.trial(call.trial_id)
+            own = standing(log.events_of(call.trial_id))
+        if trial.role is not Role.TEACH and only_teach:
+            raise RefusedError(Reason.FORBIDDEN, "only a Teach is undone without an admin key")
+        chosen = own
+        if own and trial.role is Role.TEACH:
+            chosen = self._found(call.session, lambda search: search.taught_by(min(own))) | own
+        return self._undo(call, head, chosen)
 
     def forget(self, call: ForgetCall) -> Changed:
-        name = core(plain(gist(call.name)))
-
-        def with_the_name(log: SessionLog) -> Log:
-            events = standing(log.events_between(0, log.existing_head().last_event))
-            return {n: e for n, e in events.items() if name <= set(e.phrases[0].casefold().split())}
-
-        return self._undo(call, with_the_name)
+        with self._database.reading() as connection:
+            head = SessionLog(connection, call.session).existing_head()
+        return self._undo(call, head, self._found(call.session, lambda s: s.named(call.name)))
 
     def reset(self, call: Call) -> Changed:
         with self._database.writing() as connection:
@@ -90,17 +95,27 @@ class Custody:
         self._learning.later(call.session)
         return reply
 
-    def _undo(self, call: Call, choose: Callable[[SessionLog], Log]) -> Changed:
+    def _found(self, key: SessionKey, choose: Callable[[NameSearch], set[int]]) -> Log:
+        """It reads sentences, so it holds no lock."""
+        with self._database.reading() as connection:
+            log = SessionLog(connection, key)
+            events = standing(log.events_between(0, log.existing_head().last_event))
+            trials = log.trials_of(events)
+        numbers = choose(self._search(key.tenant, events, trials))
+        return {number: events[number] for number in sorted(numbers)}
+
+    def _undo(self, call: Call, head: Head, chosen: Log) -> Changed:
+        """Undoes the whole trial of each event that was chosen at `head`."""
         with self._database.writing() as connection:
             log = SessionLog(connection, call.session)
-            log.existing_head(lock=True)
+            if log.existing_head(lock=True).incarnation != head.incarnation:
+                raise session_changed()
             if earlier := earlier_reply(log, call, Changed):
                 return earlier
-            by_trial: dict[str, list[int]] = {}
-            for number, event in choose(log).items():
-                by_trial.setdefault(event.trial_id, []).append(number)
-            for trial_id, numbers in by_trial.items():
-                log.append([Event(EventType.UNDO, trial_id, undone=tuple(numbers))])
+            trial_ids = dict.fromkeys(event.trial_id for event in chosen.values())
+            by_trial = {i: events for i in trial_ids if (events := standing(log.events_of(i)))}
+            for trial_id, events in by_trial.items():
+                log.append([Event(EventType.UNDO, trial_id, undone=tuple(events))])
             reply = receipted(log, call, Changed(len(by_trial)))
         self._learning.later(call.session)
         return reply

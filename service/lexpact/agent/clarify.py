@@ -1,0 +1,103 @@
+"""Adds an answer to what was heard before."""
+
+from dataclasses import replace
+
+from lexpact.agent.belief import Belief, Doubt
+from lexpact.agent.listen import Listener
+from lexpact.language.names import is_personal, name_key
+from lexpact.language.request import (
+    LOCATING,
+    WANTING,
+    Act,
+    Phrase,
+    Request,
+    Role,
+    WordClass,
+    with_noun,
+)
+from lexpact.language.text import plain
+
+_CERTAIN = 6.0  # nats for an object that the partner chose
+_SURE_ACT = 0.6
+_MISFIT = -2.0  # log odds under which the first words can't have meant an object
+
+
+def clarify(listener: Listener, belief: Belief, text: str) -> Belief:
+    answer = listener.read(text, is_answer=True)
+    options = belief.question.options if belief.question else ()
+    offered = [option.row for option in options] or belief.ranking[:1]
+    wanted, excluded = answer.having(*WANTING), answer.having(Role.EXCLUDED)
+    describes = bool(wanted or answer.having(*LOCATING))
+    if echoed := [o.row for o in options if plain(text) == o.words]:
+        return _chosen(belief, echoed)
+    match answer.act if answer.confidence >= _SURE_ACT or describes else Act.PASS:
+        case Act.YES if len(offered) == 1 and not describes:
+            return _chosen(belief, offered)
+        case Act.FIRST if options:
+            return _chosen(belief, offered[:1])
+        case Act.SECOND if len(offered) > 1:
+            return _chosen(belief, offered[1:])
+        case Act.CANCEL:
+            return replace(belief, obstacle=Doubt.NOT_A_REQUEST, typed="", mended="")
+        case Act.INSTEAD if wanted:
+            return listener.listen(answer)
+        case Act.NO if len(offered) == 1 or not (describes or excluded):
+            belief = belief.without(offered if belief.question or belief.in_view > 0.5 else ())
+        case Act.NEITHER:
+            belief = belief.without(offered)
+        case Act.OTHER:
+            belief = belief.without(offered[:1])
+        case Act.PASS:  # whatever it was, it may have been an objection
+            return replace(belief, obstacle=belief.obstacle or Doubt.UNCLEAR)
+    for words, verdict in ((excluded, Belief.without), (wanted, _chosen)):
+        within = [
+            o.row for o in options if _content(words) and _content(words) <= {*name_key(o.words)}
+        ]
+        if len(within) == 1 and not (words is excluded and describes):
+            return verdict(belief, within)
+    return _described(listener, belief, answer) if describes or excluded else belief
+
+
+def _chosen(belief: Belief, rows: list[int]) -> Belief:
+    scores, presences = list(belief.scores), list(belief.presences)
+    for row in rows:
+        scores[row], presences[row] = max(belief.scores) + _CERTAIN, 2 * _CERTAIN
+    return replace(belief, scores=scores, presences=presences, obstacle=None)
+
+
+def _described(listener: Listener, belief: Belief, answer: Request) -> Belief:
+    first, wanted = listener.reader.name(belief.words), answer.having(*WANTING)
+    was_understood = belief.in_view > 0.5 and belief.obstacle is not Doubt.NOT_A_REQUEST
+    if not wanted:  # "not the red one" leaves the first words to say what is wanted
+        words = (*(w._replace(role=Role.WANTED, confidence=1) for w in first), *answer.words)
+        heard = listener.listen(replace(answer, words=words))
+        return replace(heard, typed=belief.typed, mended=belief.mended, rejected=belief.rejected)
+    full = with_noun(wanted, first) if was_understood and not is_personal(first) else wanted
+    others = tuple(word for word in answer.words if word.role not in WANTING)
+    words = tuple(word._replace(role=Role.WANTED) for word in full) + others
+    heard = listener.listen(replace(answer, words=words) if full != wanted else answer)
+    heard = heard.without(belief.rejected)
+    agrees = heard.guess is None or belief.presences[heard.guess] > _MISFIT
+    has_noun = any(word.word_class is WordClass.PLAIN for word in wanted)
+    # After "the cat", "no, the coffee" is a new request. After "my meds", it explains them.
+    is_new = (
+        was_understood and not agrees and has_noun and is_personal(wanted) >= is_personal(first)
+    )
+    if is_new or belief.obstacle is Doubt.NOT_A_REQUEST:
+        return heard
+    # The answer has to fit by itself, or "the green one" would pick the less blue of two blues.
+    earlier = belief.scores if was_understood and agrees else [0.0] * len(belief.scores)
+    scores = [old + new for old, new in zip(earlier, heard.scores, strict=True)]
+    return replace(
+        belief,
+        scores=scores,
+        presences=heard.presences,
+        obstacle=heard.obstacle,
+        several=heard.several,
+    )
+
+
+def _content(phrase: Phrase) -> set[str]:
+    return {
+        piece for w in phrase if w.word_class is not WordClass.GLUE for piece in name_key(w.text)
+    }

@@ -1,0 +1,178 @@
+"""Turns a phrase, the objects and the memory into a table of numbers, each (objects,)."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch.nn import functional
+
+from lexpact.agent.context import Context, KindName
+from lexpact.agent.memory import STANDING, name_of
+from lexpact.agent.partner import PartnerModel
+from lexpact.agent.state import Mention
+from lexpact.language.names import OWN, Match, compare, is_personal
+from lexpact.language.noun_phrases import COLORS
+from lexpact.language.rarity import word_rarities
+from lexpact.language.reader import Reader
+from lexpact.language.request import Phrase, WordClass, text_of
+from lexpact.model.prior import log_mean
+
+Features = dict[str, torch.Tensor]
+
+_DECODER_NATS = 12.0  # unbounded, a long text would outweigh every other feature
+_RIDGE = 0.3
+
+
+class Recall(NamedTuple):
+    """The mentions that bear on some texts: the objects' own, and those that share words."""
+
+    mentions: list[Mention]
+    weights: torch.Tensor  # (objects, mentions)
+    covered: torch.Tensor  # (texts, mentions) the share of the text's words, by rarity
+
+    def best(self, values: torch.Tensor) -> torch.Tensor:
+        """(..., mentions) -> (..., objects)"""
+        return _most(values[..., None, :] * self.weights)
+
+
+def recall(partner: PartnerModel, texts: Sequence[str], context: Context) -> Recall:
+    memory, said = partner.memory, [word_rarities(name_of(text)) for text in texts]
+    sharing = memory.sharing({word: rarity for words in said for word, rarity in words.items()})
+    around = memory.mentions_of(memory.views.candidates(context))
+    mentions = sorted({*sharing, *around}, key=lambda mention: mention.turn)
+    shared = [[sum(words[w] for w in words if w in m.words) for m in mentions] for words in said]
+    totals = torch.tensor([[sum(words.values())] for words in said])
+    return Recall(mentions, memory.weights(context, mentions), torch.tensor(shared) / totals)
+
+
+def looks(partner: PartnerModel, text: str, query: torch.Tensor, context: Context) -> Features:
+    """How well the words fit, as a stranger would judge."""
+    whole, parts = partner.lexicon.fit([text], query, context.embeddings)
+    own = partner.lexicon.rough_fit(query, context.vectors)[0]
+    others = partner.lexicon.rough_fit(partner.kind.content_words, context.vectors)
+    return {
+        "whole": whole[0],
+        "parts": parts[0],
+        "against_other_words": own - log_mean(others.T)[:, 0],
+    }
+
+
+def color_check(partner: PartnerModel, phrase: Phrase, context: Context) -> Features:
+    """How much better the phrase would fit with other colours in it. A noun alone fits well."""
+    words = [word.text for word in phrase]
+    first = next((n for n, word in enumerate(phrase) if word.word_class is WordClass.COLOR), None)
+    if first is None or context.kind is KindName.COLOR:
+        return {"other_colors": torch.zeros(len(context.keys))}
+    texts = [" ".join([*words[:first], c, *words[first + 1 :]]) for c in (words[first], *COLORS)]
+    fit = partner.lexicon.rough_fit(partner.lexicon.guess(texts), context.vectors)
+    return {"other_colors": fit.logsumexp(0) - fit[0]}
+
+
+def decoder(partner: PartnerModel, text: str, context: Context) -> Features:
+    scores = partner.log_likelihoods(text, context)
+    return {"decoder": ((scores - scores.max()) / _DECODER_NATS).tanh()}
+
+
+def history(
+    partner: PartnerModel, text: str, query: torch.Tensor, found: Recall, context: Context
+) -> Features:
+    """How the text echoes what was said of each object before."""
+    covered, weights = found.covered[0], found.weights
+    numbers = [partner.state.text_numbers[mention.text] for mention in found.mentions]
+    queries = partner.state.texts.take(numbers) if numbers else query[:0]
+    past = functional.normalize(queries)
+    cosines, presence = past @ functional.normalize(query)[0], weights.amax(0).clamp(min=1e-4)
+    # The text as a mix of the mentions, by ridge regression, so that what all share cancels out.
+    mix = torch.linalg.solve(past @ past.T + torch.diag(_RIDGE / presence), cosines)
+    own = weights > STANDING * _most(weights)[:, None]
+    is_last = own & (own.flip(1).cumsum(1).flip(1) == 1)
+    absence = torch.tensor([mention.strength for mention in found.mentions]) - presence
+    fit = partner.lexicon.rough_fit(queries, context.vectors)
+    return {
+        "foreseen": mix @ (fit - fit.mean(1, keepdim=True)),
+        "known": _most(weights),
+        "described": found.best(torch.tensor([1.0 - m.arbitrary for m in found.mentions])),
+        "words": found.best(covered),
+        "last_words": (weights * is_last) @ covered,
+        "meaning": found.best(cosines),
+        "analogy": weights / presence @ mix,
+        "echo_of_absent": _most(absence * (cosines + covered) / 2),
+        "ruled_out": partner.memory.ruled_out(text, context),
+        "early": torch.tensor(math.exp(-partner.state.turns / len(context.keys))),
+    }
+
+
+def names(
+    partner: PartnerModel,
+    reader: Reader,
+    phrase: Phrase,
+    found: Recall,
+    context: Context,
+    scene: bool,
+) -> Features:
+    """Whose name the phrase is. What was said of a scene counts only word for word."""
+    mentions, memory, key = found.mentions, partner.memory, name_of(text_of(phrase))
+    stems = {word.removesuffix("s") for word in key.split()} - {*OWN}
+
+    def match(mention: Mention) -> Match:
+        if mention.name == key:
+            return Match.EXACT
+        is_related = any(word.removesuffix("s") in stems for word in mention.words)
+        if not is_related or mention.strength < STANDING or (scene and not mention.taught):
+            return Match.NONE
+        how = compare(phrase, name := reader.name(mention.text))
+        is_description = not (mention.taught or is_personal(name))
+        return Match.NONE if how is Match.CONFLICT and is_description else how
+
+    def where(*wanted: Match) -> torch.Tensor:
+        return torch.tensor([how in wanted for how in matches], dtype=torch.float)
+
+    matches = list(map(match, mentions))
+    standing = torch.tensor([m.strength >= STANDING for m in mentions], dtype=torch.float)
+    arbitrary = torch.tensor([m.arbitrary for m in mentions])
+    taught = torch.tensor([float(m.taught) for m in mentions])
+    # "Zorvex" isn't short for "zorvex junior", if it is a name itself.
+    unrivalled = 1 - _most(where(Match.EXACT) * standing)
+    exact = where(Match.EXACT) + unrivalled * where(Match.ALIKE)
+    short, longer = (
+        unrivalled * (1 - _most(exact * standing)) * where(how)
+        for how in (Match.SHORT, Match.LONGER)
+    )
+    fitting = exact + short + longer
+    resemblance = found.weights
+    if mentions:
+        resemblance = memory.views.resemblance(context, [m.view for m in mentions])
+        resemblance *= memory.strengths(context, mentions)
+    holders = torch.tensor([m.holder for m in mentions])
+    seen = _most((holders[:, None] == holders) * resemblance.amax(0))
+    return {
+        "exact": found.best(exact),
+        "short": found.best(short),
+        "longer": found.best(longer),
+        "arbitrary": found.best(fitting * arbitrary),
+        "taught": found.best(fitting * taught),
+        "like_holder": _most(resemblance * fitting),
+        "like_conflicting": _most(resemblance * where(Match.CONFLICT)),
+        "like_other_named": _most(resemblance * (1 - fitting) * taught),
+        "is_name": _most(exact * standing * arbitrary),
+        "is_short": _most(short * standing),
+        "holder_absent": _most(fitting * standing * (1 - 4 * seen).clamp(min=0)),
+        "contested": _most(where(Match.CONFLICT)),
+        "personal": torch.tensor(float(is_personal(phrase))),
+    }
+
+
+def situation(text: str, context: Context, scene: bool) -> Features:
+    numbers = {
+        "scene": scene,
+        "color": context.kind is KindName.COLOR,
+        "objects": math.log(len(context.keys)),
+        "length": math.log(len(text.split())),
+    }
+    return {name: torch.tensor(float(number)) for name, number in numbers.items()}
+
+
+def _most(values: torch.Tensor) -> torch.Tensor:
+    """Along the last axis, which may be empty; and at least 0."""
+    return functional.pad(values, (0, 1)).amax(-1)
