@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile -t lexpact:0.4.0 .
-#   docker build -f deploy/Dockerfile -t lexpact:0.4.0-gpu --build-arg DEVICE=cuda .
+#   docker build -f deploy/Dockerfile -t lexpact:0.5.0 .
+#   docker build -f deploy/Dockerfile -t lexpact:0.5.0-gpu --build-arg DEVICE=cuda .
 # Torch's wheels bring the CUDA libraries, so both have the same base.
 ARG PYTHON_IMAGE=python:3.12-slim
 

@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from lexpact_client import Client, Heard, LexpactError, Objects, in_frame
+from lexpact_client import Client, Doubt, Heard, LexpactError, Objects, in_frame
 
 _SLOT = (320, 240)
 _PROTEST = re.compile(r"(no|not|wrong|the other)\b", re.IGNORECASE)
@@ -62,9 +62,13 @@ class Resident:
         else:
             objects, self._truth = self._shelf.look()
             heard = self._session.listen(words, objects)
-        self._errand = heard if heard.guess else None
-        if heard.choice:
-            return f"[fetches {self._truth[heard.choice]}] Here you are."
+        self._errand = heard if heard.guess and heard.reason is not Doubt.SEVERAL else None
+        if heard.choices:
+            return f"[fetches {' and '.join(map(self._truth.__getitem__, heard.choices))}] Here you are."
+        if heard.reason is Doubt.NOT_A_REQUEST:
+            return "All right."
+        if heard.reason is Doubt.SEVERAL:
+            return "One at a time, please."
         if heard.question:
             return heard.question.text.capitalize()
         if heard.guess:  # twins, which no words tell apart

@@ -17,7 +17,7 @@ services:
       server: { condition: service_healthy }
 
   server:
-    image: lexpact:0.4.0
+    image: lexpact:0.5.0
     build: { context: ../.., dockerfile: deploy/Dockerfile }
     deploy: { replicas: 2 }
     environment:

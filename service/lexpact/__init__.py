@@ -1,3 +1,3 @@
 """Lexpact: a gRPC service that forms lexical pacts with each partner."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

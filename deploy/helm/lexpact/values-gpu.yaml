@@ -1,5 +1,5 @@
 image:
-  tag: 0.4.0-gpu
+  tag: 0.5.0-gpu
 device: cuda
 threads: 4
 resources:

@@ -9,10 +9,11 @@ from lexpact.language.request import (
     LOCATING,
     WANTING,
     Act,
-    Phrase,
     Request,
     Role,
     WordClass,
+    content_of,
+    text_of,
     with_noun,
 )
 from lexpact.language.text import plain
@@ -49,11 +50,9 @@ def clarify(listener: Listener, belief: Belief, text: str) -> Belief:
             belief = belief.without(offered[:1])
         case Act.PASS:  # whatever it was, it may have been an objection
             return replace(belief, obstacle=belief.obstacle or Doubt.UNCLEAR)
-    for words, verdict in ((excluded, Belief.without), (wanted, _chosen)):
-        within = [
-            o.row for o in options if _content(words) and _content(words) <= {*name_key(o.words)}
-        ]
-        if len(within) == 1 and not (words is excluded and describes):
+    for phrase, verdict in ((() if describes else excluded, Belief.without), (wanted, _chosen)):
+        words = {*name_key(text_of(content_of(phrase)))}
+        if len(within := [o.row for o in options if words <= {*name_key(o.words)}]) == 1:
             return verdict(belief, within)
     return _described(listener, belief, answer) if describes or excluded else belief
 
@@ -95,9 +94,3 @@ def _described(listener: Listener, belief: Belief, answer: Request) -> Belief:
         obstacle=heard.obstacle,
         several=heard.several,
     )
-
-
-def _content(phrase: Phrase) -> set[str]:
-    return {
-        piece for w in phrase if w.word_class is not WordClass.GLUE for piece in name_key(w.text)
-    }

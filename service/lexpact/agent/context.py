@@ -27,7 +27,7 @@ class Context:
 
     @cached_property
     def appearances(self) -> torch.Tensor:
-        """For identity. The parts tell look-alikes apart, and the whole outlasts a new viewpoint."""
+        """For identity. The parts tell look-alikes apart; the whole outlasts a new viewpoint."""
         return (self.embeddings.looks + self.embeddings.vectors) / 2
 
     def at(self, rows: Sequence[int]) -> "Context":

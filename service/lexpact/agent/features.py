@@ -22,6 +22,7 @@ Features = dict[str, torch.Tensor]
 
 _DECODER_NATS = 12.0  # unbounded, a long text would outweigh every other feature
 _RIDGE = 0.3
+_TOSS_UP, _MAY_BE_SEEN = 0.02, 0.4  # of resemblance
 
 
 class Recall(NamedTuple):
@@ -88,10 +89,7 @@ def history(
     own = weights > STANDING * _most(weights)[:, None]
     is_last = own & (own.flip(1).cumsum(1).flip(1) == 1)
     absence = torch.tensor([mention.strength for mention in found.mentions]) - presence
-    fit = partner.lexicon.rough_fit(queries, context.vectors)
     return {
-        "foreseen": mix @ (fit - fit.mean(1, keepdim=True)),
-        "known": _most(weights),
         "described": found.best(torch.tensor([1.0 - m.arbitrary for m in found.mentions])),
         "words": found.best(covered),
         "last_words": (weights * is_last) @ covered,
@@ -146,6 +144,7 @@ def names(
         resemblance *= memory.strengths(context, mentions)
     holders = torch.tensor([m.holder for m in mentions])
     seen = _most((holders[:, None] == holders) * resemblance.amax(0))
+    is_nearest = resemblance >= resemblance.amax(0) - _TOSS_UP
     return {
         "exact": found.best(exact),
         "short": found.best(short),
@@ -153,22 +152,19 @@ def names(
         "arbitrary": found.best(fitting * arbitrary),
         "taught": found.best(fitting * taught),
         "like_holder": _most(resemblance * fitting),
-        "like_conflicting": _most(resemblance * where(Match.CONFLICT)),
-        "like_other_named": _most(resemblance * (1 - fitting) * taught),
+        "like_conflicting": _most(resemblance * is_nearest * where(Match.CONFLICT)),
         "is_name": _most(exact * standing * arbitrary),
-        "is_short": _most(short * standing),
-        "holder_absent": _most(fitting * standing * (1 - 4 * seen).clamp(min=0)),
+        "holder_absent": _most(fitting * standing * (1 - seen / _MAY_BE_SEEN).clamp(min=0)),
         "contested": _most(where(Match.CONFLICT)),
-        "personal": torch.tensor(float(is_personal(phrase))),
+        "personal": torch.tensor(float(is_personal([w for w in phrase if w.text not in OWN]))),
     }
 
 
-def situation(text: str, context: Context, scene: bool) -> Features:
+def situation(context: Context, scene: bool) -> Features:
     numbers = {
         "scene": scene,
         "color": context.kind is KindName.COLOR,
         "objects": math.log(len(context.keys)),
-        "length": math.log(len(text.split())),
     }
     return {name: torch.tensor(float(number)) for name, number in numbers.items()}
 

@@ -14,6 +14,7 @@ RIVALS = 7
 _FAR = 1e6
 _SURE_SHARE = 0.7  # of a view's reach: within it, an object is certainly the one seen
 _SLACK_SHARE = 0.1  # of the strict reach: distances that differ by less are a toss-up
+_UNRELATED_SHARE = 1.25  # of the lenient reach
 _TWIN_SHARE = 0.6  # of the strict reach
 _LATEST, _NEAREST = 16, 8  # the views that are weighed for one object, however many there are
 
@@ -81,8 +82,9 @@ class Views:
         return unopposed * _within(distances, self._likeness.strict if strict else reaches)
 
     def resemblance(self, context: Context, numbers: list[int]) -> torch.Tensor:
-        """(objects, views) 1 for the same photo or key, and 0 from where nothing is the same."""
-        return (1 - self._distances(context, numbers) / self._likeness.lenient).clamp(min=0)
+        """(objects, views) 1 for the same photo or key, and about 0 for an unrelated object."""
+        unrelated = _UNRELATED_SHARE * self._likeness.lenient
+        return (1 - self._distances(context, numbers) / unrelated).clamp(min=0)
 
     def seen_beside(self, context: Context, numbers: list[int]) -> torch.Tensor:
         """(objects,) from 0 to 1: whether each was a rival of one of these views."""

@@ -96,7 +96,7 @@ def _hypotheses(partner: PartnerModel, pair: Context, denied: DenyList) -> list[
 def _margins(
     partner: PartnerModel, texts: list[str], queries: torch.Tensor, pair: Context
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """(texts,) how much better each fits the first object than the second; and how familiar it is."""
+    """(texts,) how much better each fits the first object, and how familiar it is."""
     found = judge(partner, texts, queries, pair)
     twins = partner.memory.views.twins(pair, 0)[1:].any()  # between which the lexicon finds noise
     scores = (0.0 if twins else 0.5) * found.fit + 6 * found.name

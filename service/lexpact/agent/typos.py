@@ -4,8 +4,9 @@ from lexpact.agent.context import Context
 from lexpact.agent.memory import NameMemory
 from lexpact.agent.partner import PartnerModel
 from lexpact.language import spelling
+from lexpact.language.names import OWN
 from lexpact.language.rarity import frequency
-from lexpact.language.request import Phrase, WordClass, text_of
+from lexpact.language.request import Phrase, WordClass, content_of, text_of
 from lexpact.language.text import emoji_name
 
 _FITS = 1.0  # nats from which mended words describe something in view
@@ -22,10 +23,7 @@ def mendings(partner: PartnerModel, phrase: Phrase, context: Context) -> dict[st
     odd = [
         w for w in new if spelling.is_suspect(w.text) and not partner.vocabulary.is_ordinary(w.text)
     ]
-    has_words = any(
-        w.word_class is not WordClass.GLUE and w.text[0].isalnum() and w.text != "my"
-        for w in phrase
-    )
+    has_words = any(w.text[0].isalnum() and w.text not in OWN for w in content_of(phrase))
     for text, *_ in new:
         if names := spelling.names_within(text, known):
             changes[text] = " ".join(names)
@@ -51,9 +49,8 @@ def without_slips(phrase: Phrase, changes: dict[str, str], memory: NameMemory) -
 
 
 def respelt(phrase: Phrase, changes: dict[str, str]) -> Phrase:
-    return tuple(
-        w._replace(text=text) for w in phrase for text in changes.get(w.text, w.text).split()
-    )
+    words = (w._replace(text=text) for w in phrase for text in changes.get(w.text, w.text).split())
+    return tuple(words) or phrase
 
 
 def _english(partner: PartnerModel, word: str, phrase: Phrase, context: Context) -> dict[str, str]:

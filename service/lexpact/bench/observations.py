@@ -23,7 +23,8 @@ FOLDS = 5
 _UNCHECKED_WEIGHT = 0.5  # of a trial whose target no listener confirmed, as in extracted chains
 # A first mention of something that isn't there is rare, and can't be told from a poor description.
 _ABSENT_WEIGHTS = {True: 0.3, False: 0.06}  # by whether the target had been mentioned
-_SESSIONS = {"objects": 320, "boxes": 70, "groceries": 25, "colours": 50}
+_PRACTICE_ABSENT_WEIGHT = 0.4  # people ask for what is there more often than practice does
+_SESSIONS = {"objects": 320, "boxes": 45, "groceries": 25, "colours": 50}
 _COLOR_GAMES = 60
 
 
@@ -122,4 +123,10 @@ def observe_practice(
         for probe in practice.probes():
             if probe.truth:
                 found = practice.session.features(probe.text, probe.context)
-                yield Observation(f"{name}, {probe.kind}", number % FOLDS, found, probe.truth)
+                yield Observation(
+                    f"{name}, {probe.kind}",
+                    number % FOLDS,
+                    found,
+                    probe.truth,
+                    1.0 if any(probe.truth) else _PRACTICE_ABSENT_WEIGHT,
+                )

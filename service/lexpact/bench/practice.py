@@ -48,7 +48,7 @@ class Practice:
         for _ in range(self._draw.choice([0, 1, 2, 3, 4, 6])):
             self._learn_name()
         for _ in range(_PROBES if self._names else _PROBES // 2):
-            makers = {self._described: 30, self._absent: 8}
+            makers = {self._described: 36, self._absent: 8}
             if self._names:
                 makers |= {
                     self._exact: 28,
@@ -164,6 +164,9 @@ class Practice:
 
     def _longer(self, about: Thing) -> Probe | None:
         name, holder = self._draw.choice(list(self._names.items()))
+        if self._chance(0.25) and not name.after:
+            text = f"{name} for the {self._phrases.common_word()}"
+            return self._probe("longer", text, self._in_view(holder), [holder])
         if self._chance(0.25) or not holder.colours:  # "my phone charger"
             text = f"{name} {self._draw.choice(['charger', 'lid', 'case', 'bowl', 'leash', 'box'])}"
             shown = self._in_view(holder)
@@ -208,6 +211,11 @@ class Practice:
             return self._probe("coloured", f"the {colour} {noun}", shown, meant)
         if any(name.noun == noun for name in self._names):
             return None  # that is a short form
+        if self._chance(0.15):  # whose it is can't be seen
+            probe = self._probe(
+                "unknown owner", f"{_text(self._phrases.owner())} {noun}", shown, fitting
+            )
+            return probe._replace(truth=[0.6 * share for share in probe.truth])
         return self._probe("noun", f"{start} {noun}".strip(), shown, fitting)
 
     def _absent(self, about: Thing) -> Probe | None:
@@ -231,7 +239,7 @@ class Practice:
         others = [other for other in self._things if other not in (thing, without)]
         count = self._draw.choice([0, 1, 1, 2, 2, 3, 3, 3, 4, 5, 9])
         shown = self._draw.sample(others, min(count + (thing is None), len(others)))
-        return shown + [thing] if thing else shown
+        return [*shown, thing] if thing else shown
 
     def _context(self, shown: list[Thing]) -> Context:
         views = [t.views[0] if self._same_photos else self._draw.choice(t.views) for t in shown]

@@ -32,7 +32,8 @@ for command in (
 app.add_typer(sessions.app, name="sessions")
 bench = typer.Typer(help="Measure the models.", no_args_is_help=True)
 for benchmark in (
-    bench_games.sentences, bench_games.listen, bench_games.repair, bench_games.speak, bench_games.pacts,
+    bench_games.sentences, bench_games.listen, bench_games.repair,
+    bench_games.speak, bench_games.pacts,
     bench_parts.captions, bench_parts.ablations, bench_parts.speaker_ablations,
     bench_parts.fit, bench_parts.model_listener,
     bench_colors.colors, bench_colors.color_service, bench_speed.speed, bench_speed.compare,

@@ -1,12 +1,13 @@
 """Tells whether a phrase is a name, a short form of it, or the name of another thing."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from itertools import pairwise
 
 import regex
 
 from lexpact.language.rarity import frequency
-from lexpact.language.request import Phrase, WordClass
+from lexpact.language.request import Phrase, Word, WordClass
 from lexpact.language.text import UNSPACED, plain, unaccented
 
 Key = tuple[str, ...]
@@ -83,7 +84,7 @@ def compare(said: Phrase, name: Phrase) -> Match:
     return Match.NONE if is_cut else Match.SHORT
 
 
-def is_personal(phrase: Phrase) -> bool:
+def is_personal(phrase: Iterable[Word]) -> bool:
     """Whether it has a word that no photo could bear out."""
     return any(word.word_class in (WordClass.OWNER, WordClass.MARK) for word in phrase)
 

@@ -1,7 +1,7 @@
 """Reads a message into a Request."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from lexpact.language.request import WANTING, Act, Phrase, Request, Role, Word, 
 from lexpact.language.tagger import MOST_PIECES, Tagger
 from lexpact.language.text import is_punctuation, tokens
 
-_STAND_IN = "backpack"  # for a name: a noun that can be nothing else
+_STAND_IN = ("the", "backpack")  # for a name: words that can be nothing but a thing
 
 
 class Reader:
@@ -42,14 +42,21 @@ class Reader:
                 for w in self.name(text) or self.read(text).words
             )
             return Request(Act.MORE if is_answer else Act.REQUEST, tuple(whole), 1)
-        chunks = _chunks(tokens(text), names)
-        request = self._tag(
-            tuple(_STAND_IN if is_name else words for words, is_name in chunks), is_answer
-        )
-        found: list[Word] = []
-        for (words, is_name), tagged in zip(chunks, request.words, strict=True):
-            inside = self.name(words) if is_name else [tagged]
-            found += [tagged._replace(text=w.text, word_class=w.word_class) for w in inside]
+        chunks = list(_chunks(tokens(text), names))
+        shown = [
+            token for words, is_name in chunks for token in (_STAND_IN if is_name else [words])
+        ]
+        request, found = self._tag(tuple(shown), is_answer), list[Word]()
+        tags = iter(request.words)
+        for words, is_name in chunks:
+            if is_name:
+                article, noun = next(tags), next(tags)
+                role = Role.ALSO if article.role is Role.ALSO else noun.role
+                found += [
+                    w._replace(role=role, confidence=noun.confidence) for w in self.name(words)
+                ]
+            else:
+                found.append(next(tags))
         return replace(request, words=tuple(found))
 
     @torch.inference_mode()
@@ -68,21 +75,12 @@ class Reader:
         return Request(Act(int(acts.argmax())), tagged, acts.softmax(0).max().item())
 
 
-def _chunks(words: list[str], names: Collection[str]) -> list[tuple[str, bool]]:
+def _chunks(words: list[str], names: Collection[str]) -> Iterator[tuple[str, bool]]:
     """Each word, or the longest name that starts there, and which of the two it is."""
-    chunks, start = [], 0
-    firsts, longest = (
-        {name.split()[0] for name in names},
-        max(map(len, map(str.split, names)), default=0),
-    )
+    start, longest = 0, max((len(name.split()) + 2 for name in names), default=0)
     while start < len(words):
-        ends = range(start + longest + 2, start, -1) if name_key(words[start])[0] in firsts else ()
-        spans = (
-            words[start:end]
-            for end in ends
-            if end <= len(words) and not is_punctuation(words[end - 1])
-        )
-        name = next((span for span in spans if " ".join(name_key(" ".join(span))) in names), None)
-        chunks.append((" ".join(name or [words[start]]), bool(name)))
-        start += len(name) if name else 1
-    return chunks
+        spans = (words[start : start + size] for size in range(longest, 0, -1))
+        clean = (s for s in spans if not (is_punctuation(s[0]) or is_punctuation(s[-1])))
+        name = next((span for span in clean if " ".join(name_key(" ".join(span))) in names), [])
+        yield " ".join(name) or words[start], bool(name)
+        start += len(name) or 1

@@ -56,6 +56,7 @@ class Word(NamedTuple):
 
 Phrase = tuple[Word, ...]
 SURE = 0.7  # the confidence from which a reading is acted on
+_MAY_BELONG = 0.9
 WANTING = (Role.WANTED, Role.ALSO)
 LOCATING = (Role.PLACE, Role.RELATION, Role.LANDMARK)
 
@@ -90,7 +91,7 @@ class Request:
         """The words that will still mean the thing tomorrow, as far as the message tells."""
         if not self.wanted:  # Feedback on a doubtful message shows that it did mean something
             return self.words if self.confidence < SURE else ()
-        return () if len(self.wanted) > 1 or is_vague(self.wanted[0]) else self.name
+        return self.name if len(self.wanted) == 1 and content_of(self.name) else ()
 
     @property
     def name(self) -> Phrase:
@@ -100,25 +101,24 @@ class Request:
     def description(self) -> Phrase:
         """From the first word about the thing or its place to the last, less what isn't wanted."""
         kept = [w for w in self.words if w.role not in (Role.EXCLUDED, Role.RETRACTED)]
-        about = [n for n, word in enumerate(kept) if word.role in (*WANTING, *LOCATING, Role.COUNT)]
-        if not about or len(kept) < len(self.words):
-            return tuple(kept[n] for n in about)
-        return tuple(kept[about[0] : about[-1] + 1])
+        roles = (*WANTING, *LOCATING, Role.COUNT)
+        about = [n for n, w in enumerate(kept) if w.role in roles or w.confidence < _MAY_BELONG]
+        return tuple(kept[about[0] : about[-1] + 1]) if about else ()
 
 
 def text_of(phrase: Phrase) -> str:
     return " ".join(word.text for word in phrase)
 
 
-def is_vague(phrase: Phrase) -> bool:
-    """As "the thing" is."""
-    return all(word.word_class is WordClass.GLUE for word in phrase)
+def content_of(phrase: Phrase) -> Phrase:
+    """Empty for "the thing"."""
+    return tuple(word for word in phrase if word.word_class is not WordClass.GLUE)
 
 
 def with_noun(phrase: Phrase, donor: Phrase) -> Phrase:
     """As "the blue one" is "the blue mug" after "the red mug"."""
     nouns = [word for word in donor if word.word_class is WordClass.PLAIN]
-    if not nouns or is_vague(phrase) or any(w.word_class is WordClass.PLAIN for w in phrase):
+    if not nouns or not content_of(phrase) or any(w.word_class is WordClass.PLAIN for w in phrase):
         return phrase
     *start, last = phrase
     return (*start, nouns[-1]) if last.word_class is WordClass.GLUE else (*phrase, nouns[-1])

@@ -51,7 +51,7 @@ class Tagger:
         return [*pieces, _CLOSING], starts
 
     def __call__(self, pieces: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """(texts, pieces), padded with 0 -> logits of each text's act, each piece's role and class."""
+        """(texts, pieces), padded with 0 -> logits of the acts, the roles and the classes."""
         x = self.weights["embeddings.word_embeddings.weight"][pieces]
         x = x + self.weights["embeddings.position_embeddings.weight"][: pieces.shape[1]]
         x = self._norm(x + self.weights["embeddings.token_type_embeddings.weight"][0], "embeddings")

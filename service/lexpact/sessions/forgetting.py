@@ -16,7 +16,7 @@ from lexpact.sessions.looks import Looks
 from lexpact.sessions.records import EventType, Log, Trial
 from lexpact.sessions.wording import Wording
 
-_SAME_OBJECT = 0.2  # the resemblance that a new viewpoint seldom falls below
+_SAME_OBJECT = 0.36  # the resemblance that a new viewpoint seldom falls below
 
 
 class NameSearch:
@@ -69,7 +69,7 @@ class NameSearch:
         return uses | self._grown_from(uses, texts) if is_one else set()
 
     def _grown_from(self, uses: set[int], texts: Mapping[int, str]) -> set[int]:
-        """The events that gave the same object a form of the name. Another Teach is its own name."""
+        """The events that gave the same object a form of the name. A Teach is its own name."""
         shown = [context for context in map(self._target, uses) if context]
         if not shown:
             return set()
@@ -107,10 +107,9 @@ class NameSearch:
         stems, found = _stems(text), dict[int, str]()
         for number, event in self._log.items():
             trial = self._trials[event.trial_id]
-            if stems & _stems(" ".join([event.spoken or trial.utterance, *event.phrases[:1]])):
-                found |= {
-                    number: words for words in self._wording.current(event, trial).phrases[:1]
-                }
+            shares = stems & _stems(" ".join([event.spoken or trial.utterance, *event.phrases[:1]]))
+            if shares and (phrases := self._wording.current(event, trial).phrases):
+                found[number] = phrases[0]
         return found
 
     @cached_property

@@ -1,0 +1,105 @@
+"""Sorts a request's words by what they are about, and tells what they leave open."""
+
+from typing import NamedTuple
+
+import torch
+
+from lexpact.agent import typos
+from lexpact.agent.belief import Doubt
+from lexpact.agent.context import Context, KindName
+from lexpact.agent.features import Features
+from lexpact.agent.memory import STANDING
+from lexpact.agent.partner import PartnerModel
+from lexpact.language.names import OWN, is_personal
+from lexpact.language.request import (
+    LOCATING,
+    SURE,
+    WANTING,
+    Act,
+    Phrase,
+    Request,
+    Role,
+    content_of,
+    text_of,
+    with_noun,
+)
+from lexpact.language.text import plain
+
+MOST_PHRASES = 6  # each may take a pass of the text tower
+_VISIBLE, _AS_GOOD = 2.0, 4.0  # nats of the lexicon's fit, and behind the best object's
+
+
+class Focus(NamedTuple):
+    name: Phrase  # the wanted words, mended like all but `lasting`
+    description: Phrase  # with what they say of the inside of its photo
+    foils: list[Phrase]  # other objects: excluded ones, and landmarks
+    scene: bool
+    changes: dict[str, str]  # that mended them
+    lasting: Phrase
+
+
+def focus_of(request: Request, partner: PartnerModel, context: Context, scene: bool) -> Focus:
+    name = description = request.name or request.words
+    describes = not _is_name(name, partner)
+    scene = scene and describes
+    excluded = [with_noun(phrase, name) for phrase in request.phrases(Role.EXCLUDED)]
+    landmarks = request.phrases(Role.LANDMARK)[:MOST_PHRASES]
+    apart = [each for each in landmarks if not _is_inside(each, name, partner, context, scene)]
+    if describes and context.kind is KindName.COLOR:  # its lexicon knows "darker" and "not teal"
+        description, excluded = request.words if excluded else request.description or name, []
+    elif describes and request.wanted and (scene or landmarks) and not apart:
+        description = request.description
+    lasting = description if scene and request.wanted else request.lasting
+    foils = (excluded + apart)[:MOST_PHRASES]
+    changes = typos.mendings(partner, sum(foils, description), context)
+    name, description, *foils = (typos.respelt(p, changes) for p in (name, description, *foils))
+    return Focus(description if scene else name, description, foils, scene, changes, lasting)
+
+
+def misreading(request: Request, focus: Focus, found: Features) -> Doubt | None:
+    if request.confidence < SURE:
+        return Doubt.UNCLEAR
+    if request.act is Act.NONE:
+        return Doubt.NOT_A_REQUEST
+    content = () if focus.scene else content_of(request.words)
+    wanted = [word.confidence for word in content if word.role in WANTING]
+    others = [word.confidence for word in content if word.role not in WANTING]
+    # In "the bag for room 7", the rest may be the rest of a name: "room 17 bag".
+    is_cut = found["short"].any() and is_personal(w for w in content if w.role is Role.OTHER)
+    return Doubt.UNCLEAR if is_cut or min([max(wanted, default=1), *others]) < SURE else None
+
+
+def unsettled(
+    request: Request, focus: Focus, found: Features, penalties: torch.Tensor
+) -> Doubt | None:
+    """Whether it would take pointing, a place or a landmark to tell which object is meant."""
+    is_placed = request.having(Role.POINTING, *LOCATING)
+    if not content_of(request.having(*WANTING)) and not found["is_name"]:
+        return Doubt.NEEDS_POSITION if is_placed else Doubt.UNCLEAR
+    is_named = found["arbitrary"].max() > STANDING or (
+        is_personal(focus.name) and found["exact"].any()
+    )
+    if is_named or not is_placed or focus.scene or focus.description != focus.name:
+        return None
+    fit = found["whole"] + penalties
+    fitting = fit > (fit.max() - _AS_GOOD).clamp(min=_VISIBLE)
+    return Doubt.NEEDS_POSITION if fitting.sum() > 1 else None
+
+
+def _is_name(phrase: Phrase, partner: PartnerModel) -> bool:
+    return phrase[0].text in OWN or any(m.taught for m in partner.memory.namesakes(text_of(phrase)))
+
+
+def _is_inside(
+    landmark: Phrase, name: Phrase, partner: PartnerModel, context: Context, scene: bool
+) -> bool:
+    """Whether it shows in the wanted thing's photo, and isn't an object of its own."""
+    if _is_name(landmark, partner):
+        return False
+    texts = [plain(text_of(phrase)) for phrase in (landmark, name)]
+    if scene:
+        own, wanted = partner.rough_fit(texts, context)
+        return bool(own.max() < _VISIBLE or wanted[own.argmax()] > wanted.max() - _AS_GOOD)
+    queries = torch.cat(list(map(partner.texts.exact, texts)))
+    own, wanted = partner.lexicon.fit(texts, queries, context.embeddings)[0]
+    return bool(_VISIBLE < own.max() < wanted[own.argmax()])
