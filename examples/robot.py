@@ -64,7 +64,8 @@ class Resident:
             heard = self._session.listen(words, objects)
         self._errand = heard if heard.guess and heard.reason is not Doubt.SEVERAL else None
         if heard.choices:
-            return f"[fetches {' and '.join(map(self._truth.__getitem__, heard.choices))}] Here you are."
+            things = " and ".join(self._truth[box] for box in heard.choices)
+            return f"[fetches {things}] Here you are."
         if heard.reason is Doubt.NOT_A_REQUEST:
             return "All right."
         if heard.reason is Doubt.SEVERAL:

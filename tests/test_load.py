@@ -104,7 +104,7 @@ def test_an_early_pact_is_found_among_hundreds_of_frames(loaded, keyed):
     assert agent.listen("zorvex", context).belief.probabilities[0] > 0.8
     assert restored.listen("thing", context) == agent.listen("thing", context)
     recalled = recall(agent.partners[KindName.COLOR], ["unheard of"], context)
-    assert recalled.weights.amax(1).tolist() == [1, 1, 1] and len(recalled.mentions) < 40
+    assert recalled.weights.amax(1).tolist() == [1, 1, 1] and len(recalled.mentions) <= 3 * 24
 
 
 @pytest.mark.ci

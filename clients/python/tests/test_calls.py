@@ -45,7 +45,7 @@ def test_every_call(connect, address, tmp_path):
     session.export_to(tmp_path / "export")
     assert copy.import_from(tmp_path / "export") == copy.forget("zorvex") == 2
     assert session.undo(taught)
-    assert [event.type for event in session.history()] == ["TEACH", "OUTCOME", "UNDO"]
+    assert [event.type for event in session.history()] == ["TEACH", "OUTCOME", "UNDO", "UNDO"]
     session.reset()
     assert [each.events for each in client.sessions(name)] == [0, 4]
     assert session.delete() and client.info().limits["max_views"] == 16

@@ -20,7 +20,7 @@ from lexpact.language.text import plain
 
 _CERTAIN = 6.0  # nats for an object that the partner chose
 _SURE_ACT = 0.6
-_MISFIT = -2.0  # log odds under which the first words can't have meant an object
+_MISFIT = 4.0  # nats behind the best, from which the first words can't have meant an object
 
 
 def clarify(listener: Listener, belief: Belief, text: str) -> Belief:
@@ -66,7 +66,7 @@ def _chosen(belief: Belief, rows: list[int]) -> Belief:
 
 def _described(listener: Listener, belief: Belief, answer: Request) -> Belief:
     first, wanted = listener.reader.name(belief.words), answer.having(*WANTING)
-    was_understood = belief.in_view > 0.5 and belief.obstacle is not Doubt.NOT_A_REQUEST
+    was_understood = replace(belief, rejected=()).in_view > 0.5
     if not wanted:  # "not the red one" leaves the first words to say what is wanted
         words = (*(w._replace(role=Role.WANTED, confidence=1) for w in first), *answer.words)
         heard = listener.listen(replace(answer, words=words))
@@ -76,7 +76,7 @@ def _described(listener: Listener, belief: Belief, answer: Request) -> Belief:
     words = tuple(word._replace(role=Role.WANTED) for word in full) + others
     heard = listener.listen(replace(answer, words=words) if full != wanted else answer)
     heard = heard.without(belief.rejected)
-    agrees = heard.guess is None or belief.presences[heard.guess] > _MISFIT
+    agrees = heard.guess is None or belief.scores[heard.guess] > max(belief.scores) - _MISFIT
     has_noun = any(word.word_class is WordClass.PLAIN for word in wanted)
     # After "the cat", "no, the coffee" is a new request. After "my meds", it explains them.
     is_new = (

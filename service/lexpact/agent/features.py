@@ -15,7 +15,7 @@ from lexpact.language.names import OWN, Match, compare, is_personal
 from lexpact.language.noun_phrases import COLORS
 from lexpact.language.rarity import word_rarities
 from lexpact.language.reader import Reader
-from lexpact.language.request import Phrase, WordClass, text_of
+from lexpact.language.request import Phrase, WordClass, text_of, visible_part
 from lexpact.model.prior import log_mean
 
 Features = dict[str, torch.Tensor]
@@ -76,7 +76,7 @@ def decoder(partner: PartnerModel, text: str, context: Context) -> Features:
 
 
 def history(
-    partner: PartnerModel, text: str, query: torch.Tensor, found: Recall, context: Context
+    partner: PartnerModel, query: torch.Tensor, found: Recall, context: Context
 ) -> Features:
     """How the text echoes what was said of each object before."""
     covered, weights = found.covered[0], found.weights
@@ -96,8 +96,7 @@ def history(
         "meaning": found.best(cosines),
         "analogy": weights / presence @ mix,
         "echo_of_absent": _most(absence * (cosines + covered) / 2),
-        "ruled_out": partner.memory.ruled_out(text, context),
-        "early": torch.tensor(math.exp(-partner.state.turns / len(context.keys))),
+        "early": torch.tensor(math.exp(-len(partner.state.rehearsal) / len(context.keys))),
     }
 
 
@@ -142,8 +141,9 @@ def names(
     if mentions:
         resemblance = memory.views.resemblance(context, [m.view for m in mentions])
         resemblance *= memory.strengths(context, mentions)
-    holders = torch.tensor([m.holder for m in mentions])
-    seen = _most((holders[:, None] == holders) * resemblance.amax(0))
+    namesakes = torch.tensor([[m.name == other.name for other in mentions] for m in mentions])
+    seen = _most(namesakes * resemblance.amax(0))
+    unseen = [word for word in visible_part(phrase) if word.text not in OWN]
     is_nearest = resemblance >= resemblance.amax(0) - _TOSS_UP
     return {
         "exact": found.best(exact),
@@ -156,7 +156,7 @@ def names(
         "is_name": _most(exact * standing * arbitrary),
         "holder_absent": _most(fitting * standing * (1 - seen / _MAY_BE_SEEN).clamp(min=0)),
         "contested": _most(where(Match.CONFLICT)),
-        "personal": torch.tensor(float(is_personal([w for w in phrase if w.text not in OWN]))),
+        "personal": torch.tensor(float(is_personal(unseen))),
     }
 
 

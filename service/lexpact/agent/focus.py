@@ -21,6 +21,7 @@ from lexpact.language.request import (
     Role,
     content_of,
     text_of,
+    visible_part,
     with_noun,
 )
 from lexpact.language.text import plain
@@ -40,7 +41,7 @@ class Focus(NamedTuple):
 
 def focus_of(request: Request, partner: PartnerModel, context: Context, scene: bool) -> Focus:
     name = description = request.name or request.words
-    describes = not _is_name(name, partner)
+    describes = not is_name(name, partner)
     scene = scene and describes
     excluded = [with_noun(phrase, name) for phrase in request.phrases(Role.EXCLUDED)]
     landmarks = request.phrases(Role.LANDMARK)[:MOST_PHRASES]
@@ -49,6 +50,8 @@ def focus_of(request: Request, partner: PartnerModel, context: Context, scene: b
         description, excluded = request.words if excluded else request.description or name, []
     elif describes and request.wanted and (scene or landmarks) and not apart:
         description = request.description
+    elif describes and not scene:
+        description = visible_part(name)
     lasting = description if scene and request.wanted else request.lasting
     foils = (excluded + apart)[:MOST_PHRASES]
     changes = typos.mendings(partner, sum(foils, description), context)
@@ -65,28 +68,35 @@ def misreading(request: Request, focus: Focus, found: Features) -> Doubt | None:
     wanted = [word.confidence for word in content if word.role in WANTING]
     others = [word.confidence for word in content if word.role not in WANTING]
     # In "the bag for room 7", the rest may be the rest of a name: "room 17 bag".
-    is_cut = found["short"].any() and is_personal(w for w in content if w.role is Role.OTHER)
-    return Doubt.UNCLEAR if is_cut or min([max(wanted, default=1), *others]) < SURE else None
+    is_cut = found["short"].any() and any(
+        w.role is Role.OTHER and w.text.isdecimal() for w in content
+    )
+    core = wanted if len(request.wanted) > 1 else [max(wanted, default=1)]
+    return Doubt.UNCLEAR if is_cut or min([1, *core, *others]) < SURE else None
 
 
 def unsettled(
     request: Request, focus: Focus, found: Features, penalties: torch.Tensor
 ) -> Doubt | None:
-    """Whether it would take pointing, a place or a landmark to tell which object is meant."""
+    """Whether it would take pointing, a place or more words to tell which object is meant."""
     is_placed = request.having(Role.POINTING, *LOCATING)
     if not content_of(request.having(*WANTING)) and not found["is_name"]:
         return Doubt.NEEDS_POSITION if is_placed else Doubt.UNCLEAR
-    is_named = found["arbitrary"].max() > STANDING or (
-        is_personal(focus.name) and found["exact"].any()
+    is_named = found["is_name"] > STANDING or (
+        is_personal(focus.name) and found["like_holder"].any()
     )
-    if is_named or not is_placed or focus.scene or focus.description != focus.name:
+    if is_named or focus.scene or len(focus.description) > len(focus.name):
         return None
     fit = found["whole"] + penalties
-    fitting = fit > (fit.max() - _AS_GOOD).clamp(min=_VISIBLE)
-    return Doubt.NEEDS_POSITION if fitting.sum() > 1 else None
+    if (fit > (fit.max() - _AS_GOOD).clamp(min=_VISIBLE)).sum() < 2:
+        return None
+    if is_placed:
+        return Doubt.NEEDS_POSITION
+    # A generic noun belongs to nobody.
+    return Doubt.LOOK_ALIKES if found["short"].any() and not is_personal(focus.name) else None
 
 
-def _is_name(phrase: Phrase, partner: PartnerModel) -> bool:
+def is_name(phrase: Phrase, partner: PartnerModel) -> bool:
     return phrase[0].text in OWN or any(m.taught for m in partner.memory.namesakes(text_of(phrase)))
 
 
@@ -94,7 +104,7 @@ def _is_inside(
     landmark: Phrase, name: Phrase, partner: PartnerModel, context: Context, scene: bool
 ) -> bool:
     """Whether it shows in the wanted thing's photo, and isn't an object of its own."""
-    if _is_name(landmark, partner):
+    if is_name(landmark, partner):
         return False
     texts = [plain(text_of(phrase)) for phrase in (landmark, name)]
     if scene:

@@ -8,7 +8,8 @@ import torch
 from lexpact.agent import features, typos
 from lexpact.agent.belief import Belief, Doubt
 from lexpact.agent.context import Context
-from lexpact.agent.focus import MOST_PHRASES, Focus, focus_of, misreading, unsettled
+from lexpact.agent.features import Features
+from lexpact.agent.focus import MOST_PHRASES, Focus, focus_of, is_name, misreading, unsettled
 from lexpact.agent.memory import STANDING, name_of
 from lexpact.agent.partner import PartnerModel
 from lexpact.agent.scorer import Scorer
@@ -16,11 +17,13 @@ from lexpact.language.names import is_personal, name_key
 from lexpact.language.rarity import is_unknown, word_rarities
 from lexpact.language.reader import Reader
 from lexpact.language.request import Phrase, Request, Role, text_of, with_noun
+from lexpact.language.spelling import names_within
 from lexpact.language.text import plain
 
 _VETO = 40.0  # nats against an object that the words rule out; and in `paper`, for a taught name
+_DENIED = 4.0  # nats for "not that one", which a later use lifts
 _RESEMBLES = 0.32  # from here, an object may be the one in a view
-_ALSO_FITS, _MAY_FIT = 3.0, 4.0  # nats behind the best object, for "all the cups"
+_CLEARLY = 2.0  # nats by which one fit is better than another
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class Listener:
     context: Context
 
     def read(self, text: str, is_answer: bool = False) -> Request:
-        mentions = self.partner.memory.sharing(word_rarities(key := name_of(text)))
+        memory = self.partner.memory
+        text = " ".join(names_within(plain(text), memory.spellings)) or text
+        mentions = memory.sharing(word_rarities(key := name_of(text)))
         standing = [mention for mention in mentions if mention.strength >= STANDING]
         names = {m.name for m in standing if m.arbitrary > STANDING or m.name == key}
         return self.reader.read(text, is_answer, names)
@@ -43,11 +48,17 @@ class Listener:
         scores = logits = self.scorer.logits(self.scorer.table(found))
         if self.partner.config.decoder_only:
             scores = self.partner.log_likelihoods(text, self.context) + _VETO * found["taught"]
-        penalties = sum((self._against(foil, focus.scene) for foil in focus.foils), _vetoes(found))
+        penalties = sum(
+            (self._against(foil, focus, logits) for foil in focus.foils),
+            self._vetoes(focus.name, found),
+        )
         several = self._several(request, focus, penalties)
         obstacle = unsettled(request, focus, found, penalties) if several is None else Doubt.SEVERAL
-        lasting = () if obstacle in (Doubt.SEVERAL, Doubt.NEEDS_POSITION) else focus.lasting
-        mended = typos.without_slips(lasting, focus.changes, self.partner.memory)
+        is_generic = obstacle is Doubt.NEEDS_POSITION and not is_personal(focus.name)
+        lasting = () if is_generic or several is not None else focus.lasting
+        is_familiar = found["words"][logits.argmax()] + found["like_holder"].max() > 0
+        known = self.partner.memory.spellings if is_familiar else set()
+        mended = typos.without_slips(lasting, focus.changes, known)
         return Belief(
             words=text_of(focus.description),
             scores=(scores + penalties).tolist(),
@@ -62,9 +73,7 @@ class Listener:
     def focus(self, request: Request) -> Focus:
         return focus_of(request, self.partner, self.context, self.scorer.is_scene(self.context))
 
-    def features(
-        self, name: Phrase, text: str, scene: bool, quick: bool = False
-    ) -> features.Features:
+    def features(self, name: Phrase, text: str, scene: bool, quick: bool = False) -> Features:
         partner, context = self.partner, self.context
         query = partner.texts.guessed([text]) if quick else partner.texts.exact(text)
         found = features.recall(partner, [text], context)
@@ -72,7 +81,7 @@ class Listener:
             features.looks(partner, text, query, context)
             | features.color_check(partner, name, context)
             | features.decoder(partner, text, context)
-            | features.history(partner, text, query, found, context)
+            | features.history(partner, query, found, context)
             | features.names(partner, self.reader, name, found, context, scene)
             | features.situation(context, scene)
         )
@@ -80,12 +89,24 @@ class Listener:
     def _logits(self, phrase: Phrase, scene: bool) -> torch.Tensor:
         """For a phrase beside the main one."""
         found = self.features(phrase, plain(text_of(phrase)), scene, quick=scene)
-        return self.scorer.logits(self.scorer.table(found)) + _vetoes(found)
+        return self.scorer.logits(self.scorer.table(found)) + self._vetoes(phrase, found)
 
-    def _against(self, foil: Phrase, scene: bool) -> torch.Tensor:
+    def _vetoes(self, name: Phrase, found: Features) -> torch.Tensor:
+        """Nats against an object that the words contradict, were denied for, or aren't keyed to."""
+        conflicts = found["like_conflicting"] > found["like_holder"].clamp(min=_RESEMBLES)
+        keyed = torch.tensor([bool(key) for key in self.context.keys])
+        is_anothers = keyed & (found["is_name"] > STANDING) & (found["like_holder"] == 0)
+        denied = self.partner.memory.ruled_out(text_of(name), self.context)
+        return -_VETO * (conflicts | is_anothers) - _DENIED * denied
+
+    def _against(self, foil: Phrase, focus: Focus, wanted: torch.Tensor) -> torch.Tensor:
         """Nats against each object, for being what the foil means."""
-        logits = self._logits(foil, scene)
+        logits = self._logits(foil, focus.scene)
         chances = logits.logsumexp(0).sigmoid() * (logits - logits.max()).exp()
+        if focus.lasting and not is_name(
+            foil, self.partner
+        ):  # a mug's photo may pass for "the table"
+            chances *= logits > wanted - _CLEARLY
         return torch.where(chances > 0.5, -_VETO, (-chances).log1p())
 
     def _several(
@@ -105,16 +126,16 @@ class Listener:
             chances = (best - logits.logsumexp(1).logaddexp(torch.zeros(1))).exp()
             number, is_clear = None, bool(chances.min() >= self.scorer.threshold)
         else:
-            words, behind = name_key(text_of(count)), logits.max() - logits[0]
+            words, (ranked, order) = (
+                name_key(text_of(count)),
+                logits[0].sort(descending=True, stable=True),
+            )
             number = 2 if "both" in words else next(map(int, filter(str.isdecimal, words)), None)
-            rows = (behind < _ALSO_FITS).nonzero()[:, 0]
-            is_clear = bool(logits.logsumexp(1) > 0 and (behind < _MAY_FIT).sum() == len(rows))
+            rows = order[ranked > ranked[0] - _CLEARLY].sort().values
+            gaps = ranked[len(rows) - 1] - ranked[len(rows) :]
+            in_view = logits.logsumexp(1).sigmoid() >= self.scorer.threshold
+            is_clear = bool(in_view and (gaps > _CLEARLY / 2).all())
         chosen = tuple(dict.fromkeys(rows.tolist()))
         if not is_clear or number not in (None, len(chosen)):
             return not_found
         return chosen if len(chosen) > 1 else None
-
-
-def _vetoes(found: features.Features) -> torch.Tensor:
-    """Against an object whose name the words contradict."""
-    return -_VETO * (found["like_conflicting"] > found["like_holder"].clamp(min=_RESEMBLES))

@@ -1,7 +1,6 @@
 """Mends typos, by the words that the partner has used and by what is in view."""
 
 from lexpact.agent.context import Context
-from lexpact.agent.memory import NameMemory
 from lexpact.agent.partner import PartnerModel
 from lexpact.language import spelling
 from lexpact.language.names import OWN
@@ -25,9 +24,7 @@ def mendings(partner: PartnerModel, phrase: Phrase, context: Context) -> dict[st
     ]
     has_words = any(w.text[0].isalnum() and w.text not in OWN for w in content_of(phrase))
     for text, *_ in new:
-        if names := spelling.names_within(text, known):
-            changes[text] = " ".join(names)
-        elif name := emoji_name(text):
+        if name := emoji_name(text):
             changes[text] = "" if has_words else name
     for word in odd if len(odd) <= _MOST_MENDED else ():
         familiar = spelling.near(word.text, known)
@@ -38,11 +35,11 @@ def mendings(partner: PartnerModel, phrase: Phrase, context: Context) -> dict[st
     return changes
 
 
-def without_slips(phrase: Phrase, changes: dict[str, str], memory: NameMemory) -> Phrase:
+def without_slips(phrase: Phrase, changes: dict[str, str], known: set[str]) -> Phrase:
     """The words to learn. "Kitteh" may be a nickname, and "motorcylce" is none."""
 
     def is_slip(word: str, other: str) -> bool:
-        is_known = memory.spellings.issuperset(other.split()) and not (other and emoji_name(word))
+        is_known = known.issuperset(other.split()) and not (other and emoji_name(word))
         return is_known or frequency(other) > _GLUE or len(word) >= _LONG_WORD
 
     return respelt(phrase, {word: other for word, other in changes.items() if is_slip(word, other)})

@@ -1,6 +1,7 @@
 """Collects the scorer's training data: features, with which object was meant."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -23,9 +24,11 @@ FOLDS = 5
 _UNCHECKED_WEIGHT = 0.5  # of a trial whose target no listener confirmed, as in extracted chains
 # A first mention of something that isn't there is rare, and can't be told from a poor description.
 _ABSENT_WEIGHTS = {True: 0.3, False: 0.06}  # by whether the target had been mentioned
-_PRACTICE_ABSENT_WEIGHT = 0.4  # people ask for what is there more often than practice does
-_SESSIONS = {"objects": 320, "boxes": 45, "groceries": 25, "colours": 50}
-_COLOR_GAMES = 60
+# People ask for what is there more often than practice does. These probes are the near misses.
+_PRACTICE_ABSENT_WEIGHTS = defaultdict(lambda: 0.2, coloured=0.7, conflicting=0.7, longer=0.5)
+_SMALL_SHARE = 0.15
+_SESSIONS = {"objects": 280, "boxes": 45, "groceries": 25, "colours": 50}
+_COLOR_GAMES = 50
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,14 @@ def observe_games(
             truth = [float(photo == trial.target) for photo in trial.context]
             weight = _UNCHECKED_WEIGHT if trial.human_correct is None else 1.0
             yield Observation(name, fold, session.features(text, context), truth, weight)
-            if others := swaps.swapped(trial, draw.choice(SWAPS), draw):
+            others = swaps.swapped(trial, draw.choice(SWAPS), draw)
+            if others and draw.random() < _SMALL_SHARE:  # no game has so few photos
+                others = others[-draw.randint(1, 3) :]
+                found = session.features(text, lab.context([trial.target, *others[:-1]]))
+                yield Observation(
+                    f"{name}, few", fold, found, [1.0] + [0.0] * len(others[:-1]), weight
+                )
+            if others:
                 found, weight = (
                     session.features(text, lab.context(others)),
                     _ABSENT_WEIGHTS[trial.target in mentioned],
@@ -101,16 +111,20 @@ def observe_games(
 def observe_colors(lab: Lab, rounds: Sequence[Round]) -> Iterator[Observation]:
     """Half of the games get feedback. Where the colours are far apart, the target also leaves."""
     games = [list(game) for _, game in groupby(rounds, lambda played: played.game)][:_COLOR_GAMES]
+    draw = random.Random(0)
     for number, game in enumerate(tqdm(games, "colour games", unit="game")):
         session, fold = LocalSession(lab), number % FOLDS
         for played in game:
             context, text = lab.context(played.colors), " ".join(played.messages)
-            yield Observation(
-                "colour games", fold, session.features(text, context), [1.0, 0.0, 0.0]
-            )
+            yield Observation("colour games", fold, session.features(text, context), [1, 0, 0])
             if played.condition == "far":
-                found = session.features(text, context.at([1, 2]))
-                yield Observation("colour games, absent", fold, found, [0.0, 0.0], 0.5)
+                # Of all sizes, or a context's size would tell whether the target is in it.
+                others = [*played.colors[1:], *played.colors[1:]][: draw.randint(1, 4)]
+                for shown in (others, [played.colors[0], *others[1:]]):
+                    truth = [float(color == played.colors[0]) for color in shown]
+                    found = session.features(text, lab.context(shown))
+                    data = "colour games, resized" if any(truth) else "colour games, absent"
+                    yield Observation(data, fold, found, truth, 0.5 if any(truth) else 0.25)
             if number % 2:
                 session.learn(session.lasting(text, context), context, 0)
 
@@ -128,5 +142,5 @@ def observe_practice(
                     number % FOLDS,
                     found,
                     probe.truth,
-                    1.0 if any(probe.truth) else _PRACTICE_ABSENT_WEIGHT,
+                    1.0 if any(probe.truth) else _PRACTICE_ABSENT_WEIGHTS[probe.kind],
                 )

@@ -80,7 +80,12 @@ class Practice:
         else:
             name = self._fresh_name(thing)
         if name in self._names or self._chance(0.6):
-            self.session.learn(str(name), self._context([thing]), 0, taught=True)
+            views = self._context([thing] * draw.choice([1, 1, 1, 1, 2, 3]))
+            self.session.learn(str(name), views, 0, taught=True)
+            stranger = draw.choice(self._all)
+            if self._chance(0.12) and stranger not in self._things:  # it shares the name, unseen
+                views = self._lab.context(stranger.views[:1])
+                self.session.learn(str(name), views, 0, taught=True, add=True)
         else:
             for _ in range(draw.choice([1, 1, 2, 3])):
                 shown = self._in_view(thing)

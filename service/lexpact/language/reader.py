@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -71,8 +72,12 @@ class Reader:
         wanted = chances[:, list(WANTING)].sum(1)
         sureness = wanted.maximum(1 - wanted).masked_fill(classes == WordClass.GLUE, 1)
         labels = map(Role, chances.argmax(1).tolist()), map(WordClass, classes.tolist())
-        tagged = tuple(map(Word, words, *labels, sureness.tolist()))
-        return Request(Act(int(acts.argmax())), tagged, acts.softmax(0).max().item())
+        tagged = list(map(Word, words, *labels, sureness.tolist()))
+        for at, (before, word) in enumerate(pairwise(tagged), start=1):
+            is_modifier = before.role is Role.WANTED and before.word_class > WordClass.OWNER
+            if is_modifier and (word.role, word.word_class) == (Role.POINTING, WordClass.GLUE):
+                tagged[at] = word._replace(role=Role.WANTED)  # "one", in "the quuxy one"
+        return Request(Act(int(acts.argmax())), tuple(tagged), acts.softmax(0).max().item())
 
 
 def _chunks(words: list[str], names: Collection[str]) -> Iterator[tuple[str, bool]]:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from lexpact.language.rarity import is_unknown
 from lexpact.language.text import is_punctuation
 
 
@@ -55,8 +56,9 @@ class Word(NamedTuple):
 
 
 Phrase = tuple[Word, ...]
-SURE = 0.7  # the confidence from which a reading is acted on
-_MAY_BELONG = 0.9
+SURE = 0.6  # the confidence from which a reading is acted on
+_MAY_BELONG, _SURE_OF_CHAT = 0.9, 0.92
+_BARE_WORDS = 2
 WANTING = (Role.WANTED, Role.ALSO)
 LOCATING = (Role.PLACE, Role.RELATION, Role.LANDMARK)
 
@@ -89,8 +91,11 @@ class Request:
     @property
     def lasting(self) -> Phrase:
         """The words that will still mean the thing tomorrow, as far as the message tells."""
-        if not self.wanted:  # Feedback on a doubtful message shows that it did mean something
-            return self.words if self.confidence < SURE else ()
+        if not self.having(*list(Role)[1:]):
+            # Feedback on a doubtful message shows that it did mean something: "lucky", "quux".
+            is_short = len(self.having(Role.OTHER)) <= _BARE_WORDS
+            is_odd = self.confidence < _SURE_OF_CHAT or is_unknown(text_of(self.words))
+            return self.words if self.confidence < SURE or (is_short and is_odd) else ()
         return self.name if len(self.wanted) == 1 and content_of(self.name) else ()
 
     @property
@@ -113,6 +118,15 @@ def text_of(phrase: Phrase) -> str:
 def content_of(phrase: Phrase) -> Phrase:
     """Empty for "the thing"."""
     return tuple(word for word in phrase if word.word_class is not WordClass.GLUE)
+
+
+def visible_part(phrase: Phrase) -> Phrase:
+    """As "the mug" is of "the mug that I use at work", and of "the mug for guests"."""
+    for end, (noun, link) in enumerate(pairwise(phrase), start=1):
+        clause = phrase[end + (link.text == "that") :][:1]
+        if noun.word_class is WordClass.PLAIN and text_of(clause) in ("i", "we", "you", "for"):
+            return phrase[:end]
+    return phrase
 
 
 def with_noun(phrase: Phrase, donor: Phrase) -> Phrase:

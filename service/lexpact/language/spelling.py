@@ -40,11 +40,11 @@ def english_near(word: str) -> list[str]:
     return sorted(found, key=lambda other: (-frequency(other), other))[:_MOST_SPELLINGS]
 
 
-def names_within(word: str, names: Collection[str]) -> list[str]:
+def names_within(text: str, names: Collection[str]) -> list[str]:
     """For scripts without spaces, in which a whole request is one word."""
-    if not UNSPACED.search(word) or _UNSPACED_DENIAL.search(word):
+    if not UNSPACED.match(text) or _UNSPACED_DENIAL.search(text):
         return []
-    found = [name for name in names if name in word and len(name) > 1]
+    found = [name for name in names if name in text and UNSPACED.match(name[1:])]
     return [name for name in found if not any(name in other for other in set(found) - {name})]
 
 
