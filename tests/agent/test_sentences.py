@@ -200,6 +200,11 @@ def test_a_change_of_mind_is_not_learnt_as_a_name(session, things, answer):
     assert [(p.object_id, p.words.split()[-1]) for p in session.pacts()] == [("red cup", "coffee")]
 
 
+@pytest.mark.parametrize("answer", ["yes", "not the blue one"])
+def test_an_answer_does_not_revive_a_refusal(session, things, answer):
+    assert session.clarify(session.listen("don't bring the cat", things), answer).choices == []
+
+
 def test_an_explanation_teaches_the_name_that_it_explains(session, things):
     heard = session.clarify(session.listen("my zorvex", things), "it's the blue cup")
     session.feedback(heard, target=heard.choice)

@@ -29,6 +29,7 @@ from lexpact.model.update import updated
 
 # Raise this when a change to the code makes a log give another state. Snapshots are then rebuilt.
 _LEARNING_VERSION = 5
+_UNASKED = (Doubt.SEVERAL, Doubt.CATCHING_UP)  # no choice between two would help
 
 
 @dataclass(frozen=True)
@@ -132,10 +133,7 @@ class Agent:
         if behind and belief.obstacle is not Doubt.NOT_A_REQUEST:
             belief = replace(belief, obstacle=Doubt.CATCHING_UP)
         hearing = decide(replace(belief, question=None), self._models.scorer.threshold)
-        if hearing.outcome is not Outcome.UNSURE or hearing.reason in (
-            Doubt.SEVERAL,
-            Doubt.CATCHING_UP,
-        ):
+        if hearing.outcome is not Outcome.UNSURE or hearing.reason in _UNASKED:
             return hearing
         asking = with_question(
             self.partners[context.kind], hearing.belief, context, self._models.denied

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from lexpact.agent.belief import Belief, Doubt
+from lexpact.agent.belief import Belief, Doubt, Outcome, decide
 from lexpact.agent.listen import Listener
 from lexpact.language.names import is_personal, name_key
 from lexpact.language.request import (
     LOCATING,
+    SURE,
     WANTING,
     Act,
     Request,
@@ -19,7 +20,6 @@ from lexpact.language.request import (
 from lexpact.language.text import plain
 
 _CERTAIN = 6.0  # nats for an object that the partner chose
-_SURE_ACT = 0.6
 _MISFIT = 4.0  # nats behind the best, from which the first words can't have meant an object
 
 
@@ -29,10 +29,12 @@ def clarify(listener: Listener, belief: Belief, text: str) -> Belief:
     offered = [option.row for option in options] or belief.ranking[:1]
     wanted, excluded = answer.having(*WANTING), answer.having(Role.EXCLUDED)
     describes = bool(wanted or answer.having(*LOCATING))
+    outcome, reason, *_ = decide(belief, listener.scorer.threshold)
+    had_guess = outcome is not Outcome.NO_MATCH and reason is not Doubt.SEVERAL
     if echoed := [o.row for o in options if plain(text) == o.words]:
         return _chosen(belief, echoed)
-    match answer.act if answer.confidence >= _SURE_ACT or describes else Act.PASS:
-        case Act.YES if len(offered) == 1 and not describes:
+    match answer.act if answer.confidence >= SURE or describes else Act.PASS:
+        case Act.YES if had_guess and len(offered) == 1 and not describes:
             return _chosen(belief, offered)
         case Act.FIRST if options:
             return _chosen(belief, offered[:1])
@@ -43,7 +45,7 @@ def clarify(listener: Listener, belief: Belief, text: str) -> Belief:
         case Act.INSTEAD if wanted:
             return listener.listen(answer)
         case Act.NO if len(offered) == 1 or not (describes or excluded):
-            belief = belief.without(offered if belief.question or belief.in_view > 0.5 else ())
+            belief = belief.without(offered if had_guess else ())
         case Act.NEITHER:
             belief = belief.without(offered)
         case Act.OTHER:
@@ -54,7 +56,8 @@ def clarify(listener: Listener, belief: Belief, text: str) -> Belief:
         words = {*name_key(text_of(content_of(phrase)))}
         if len(within := [o.row for o in options if words <= {*name_key(o.words)}]) == 1:
             return verdict(belief, within)
-    return _described(listener, belief, answer) if describes or excluded else belief
+    adds = wanted or ((describes or excluded) and reason is not Doubt.NOT_A_REQUEST)
+    return _described(listener, belief, answer) if adds else belief
 
 
 def _chosen(belief: Belief, rows: list[int]) -> Belief:
@@ -82,7 +85,7 @@ def _described(listener: Listener, belief: Belief, answer: Request) -> Belief:
     is_new = (
         was_understood and not agrees and has_noun and is_personal(wanted) >= is_personal(first)
     )
-    if is_new or belief.obstacle is Doubt.NOT_A_REQUEST:
+    if is_new or belief.obstacle in (Doubt.NOT_A_REQUEST, Doubt.CATCHING_UP):
         return heard
     # The answer has to fit by itself, or "the green one" would pick the less blue of two blues.
     earlier = belief.scores if was_understood and agrees else [0.0] * len(belief.scores)

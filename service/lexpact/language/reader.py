@@ -17,6 +17,7 @@ from lexpact.language.request import WANTING, Act, Phrase, Request, Role, Word, 
 from lexpact.language.tagger import MOST_PIECES, Tagger
 from lexpact.language.text import is_punctuation, tokens
 
+_NAME_WORDS = 12  # a longer name is found only when it is said alone
 _STAND_IN = ("the", "backpack")  # for a name: words that can be nothing but a thing
 
 
@@ -38,10 +39,8 @@ class Reader:
     def read(self, text: str, is_answer: bool = False, names: Collection[str] = ()) -> Request:
         """Each of `names`, which are keys, counts as one noun, whatever its words usually do."""
         if " ".join(name_key(text)) in names:
-            whole = (
-                w._replace(role=Role.WANTED, confidence=1)
-                for w in self.name(text) or self.read(text).words
-            )
+            words = self._tag(tuple(tokens(text)), False).words
+            whole = (w._replace(role=Role.WANTED, confidence=1) for w in words)
             return Request(Act.MORE if is_answer else Act.REQUEST, tuple(whole), 1)
         chunks = list(_chunks(tokens(text), names))
         shown = [
@@ -82,7 +81,7 @@ class Reader:
 
 def _chunks(words: list[str], names: Collection[str]) -> Iterator[tuple[str, bool]]:
     """Each word, or the longest name that starts there, and which of the two it is."""
-    start, longest = 0, max((len(name.split()) + 2 for name in names), default=0)
+    start, longest = 0, _NAME_WORDS if names else 0
     while start < len(words):
         spans = (words[start : start + size] for size in range(longest, 0, -1))
         clean = (s for s in spans if not (is_punctuation(s[0]) or is_punctuation(s[-1])))

@@ -5,9 +5,10 @@ import random
 import string
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
-from wordfreq import top_n_list
+from wordfreq import top_n_list, word_frequency
 
 from lexpact.language.request import WordClass
 
@@ -44,6 +45,9 @@ _OWNERS = frozenset(WORDS["first_name"] + WORDS["kin"])
 class Phrases:
     def __init__(self, nouns: Sequence[str], draw: random.Random) -> None:
         self._nouns, self._draw = nouns or WORDS["noun"], draw
+        # Common nouns fill the lines that ask for nothing, so they must often be wanted too.
+        frequencies = (word_frequency(noun, "en") * (" " not in noun) for noun in self._nouns)
+        self._odds = list(accumulate(max(each, 1e-6) ** 0.5 for each in frequencies))
 
     def pick(self, name: str) -> str:
         return self._draw.choice(WORDS[name])
@@ -53,7 +57,9 @@ class Phrases:
         return self._draw.choices(makers, [60, 20, 13, 3, 4])[0]()
 
     def nominal(self, plural: bool = False) -> Words:
-        noun = self._draw.choice(self._nouns if self._chance(0.35) else WORDS["noun"])
+        noun = self.pick("noun")
+        if self._chance(0.45):
+            [noun] = self._draw.choices(self._nouns, cum_weights=self._odds)
         if plural and not noun.endswith("s"):
             noun += "es" if noun.endswith(("x", "ch", "sh")) else "s"
         count = self._draw.choices([0, 1, 2], [55, 37, 8])[0]

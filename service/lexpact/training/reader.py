@@ -28,6 +28,7 @@ _LEARNING_RATE = 1.5e-3
 _SMOOTHING = 0.02  # so that it stays able to doubt
 _CHECKED = 500
 _UNKNOWN = -100
+_WANTING = ("find_phone", "order", "car_rental")  # intents that do ask for a thing
 
 
 class _Names(BaseModel):
@@ -49,8 +50,7 @@ def read_corpora(folder: Path) -> Corpora:
     expressions = read_text(data / "coco/referring_expressions.txt").splitlines()
     scenes = read_splits(data / "coco", None)[0]
     captions = [text for scene in scenes for text in scene.captions][: len(expressions) // 2]
-    # "Where is my phone" does ask for a thing.
-    said = [line for line in speech.assistant_lines(folder, False) if line.intent != "find_phone"]
+    said = [line for line in speech.assistant_lines(folder, False) if line.intent not in _WANTING]
     return Corpora(
         nouns,
         [text for text in expressions + captions if text.strip()],
