@@ -42,6 +42,11 @@ _SPARE_HANDLERS = 256  # beyond those that can be waiting, so that health checks
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+    # Robots' links drop silently, so both ends ping. By default, gRPC hangs up on such a client.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 2000),
+    ("grpc.http2.max_ping_strikes", 0),
+    ("grpc.keepalive_time_ms", 60_000),
 ]
 
 
