@@ -17,7 +17,7 @@ from PIL import Image
 from lexpact.model.decoder import random_weights
 from lexpact.model.prior import Prior
 from lexpact.perception.colors import RGB, color_bytes
-from lexpact.sessions.schema import metadata
+from lexpact.store.schema import metadata
 from lexpact_client import Color, Tls
 
 COLORS = {"teal": Color.hsl(180, 60, 50), "red": Color.hsl(0, 85, 50), "sun": Color.hsl(55, 90, 50)}

@@ -27,8 +27,8 @@ from helpers import (
 )
 from lexpact import limits
 from lexpact.agent.agent import Agent
-from lexpact.sessions.database import Database
-from lexpact.sessions.janitor import Janitor
+from lexpact.runtime.janitor import Janitor
+from lexpact.store.database import Database
 from lexpact_client import (
     Color,
     FailedPreconditionError,
@@ -301,7 +301,7 @@ def test_a_server_sweeps_by_itself(serve, tmp_path, monkeypatch):
 
 
 def test_a_long_session_answers_while_it_is_rebuilt(serve, store, tmp_path, monkeypatch):
-    monkeypatch.setattr("lexpact.sessions.learning._CALL_EVENTS", 40)
+    monkeypatch.setattr("lexpact.runtime.learning._CALL_EVENTS", 40)
     file, fresh = long_export(tmp_path, 200), Color.hex("#abc")
     with serve(store, max_rebuilds=1) as client:
         session, queued = client.session("a"), client.session("queued")
@@ -325,7 +325,7 @@ def test_a_long_session_answers_while_it_is_rebuilt(serve, store, tmp_path, monk
 
 def test_a_name_that_moved_is_never_a_stale_match(serve, tmp_path, monkeypatch):
     """The rebuild is held where it knows only the name's first holder."""
-    monkeypatch.setattr("lexpact.sessions.learning._CALL_EVENTS", 40)
+    monkeypatch.setattr("lexpact.runtime.learning._CALL_EVENTS", 40)
     reached, gate, learn = threading.Event(), threading.Event(), Agent.learn
 
     def slowly(agent, event):

@@ -5,10 +5,10 @@ from contextlib import closing
 from functools import partial
 
 import pytest
+from lexpact.sessions import scheduler as scheduling
 
 from lexpact.batching import Batcher
 from lexpact.errors import OverloadedError
-from lexpact.sessions import scheduler as scheduling
 
 PATIENCE = 30  # seconds; only a failing test waits this long
 

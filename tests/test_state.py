@@ -19,8 +19,8 @@ from helpers import (
     thumbnails,
 )
 from lexpact.errors import LexpactError
-from lexpact.sessions.database import Database
-from lexpact.sessions.schema import FORMAT_VERSION
+from lexpact.store.database import Database
+from lexpact.store.schema import FORMAT_VERSION
 from lexpact_client import Color, Object, UnavailableError
 
 

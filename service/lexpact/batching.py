@@ -29,13 +29,21 @@ class Batcher(Generic[Item, Result]):
             items, futures = zip(*self._waiting, strict=True)
             self._waiting.clear()
             self._busy = True
-        try:
-            for future, result in zip(futures, self._run(items), strict=True):
-                future.set_result(result)
-        except Exception as error:
-            for future in futures:
-                future.set_exception(error)
+        self._settle(items, futures)
         with self._changed:
             self._busy = False
             self._changed.notify_all()
         return own.result()
+
+    def _settle(self, items: Sequence[Item], futures: Sequence[Future[Result]]) -> None:
+        try:
+            results = self._run(items)
+        except Exception as error:
+            if len(items) == 1:
+                futures[0].set_exception(error)
+            else:  # one by one, so that only the culprit fails
+                for item, future in zip(items, futures, strict=True):
+                    self._settle([item], [future])
+        else:
+            for future, result in zip(futures, results, strict=True):
+                future.set_result(result)

@@ -44,6 +44,9 @@ class RefusedError(LexpactError):
         super().__init__(message)
         self.reason = reason
 
+    def __reduce__(self) -> tuple[type, tuple[Reason, str]]:
+        return RefusedError, (self.reason, str(self))
+
 
 class OverloadedError(RefusedError):
     def __init__(self, retry_after: float, reason: Reason = Reason.OVERLOADED) -> None:

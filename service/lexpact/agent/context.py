@@ -2,17 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 import torch
 
+from lexpact.kinds import KindName
 from lexpact.perception.embeddings import ObjectEmbeddings
-
-
-class KindName(StrEnum):
-    PHOTO = "photo"
-    COLOR = "color"
 
 
 @dataclass(frozen=True)

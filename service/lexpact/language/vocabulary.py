@@ -5,8 +5,11 @@ from typing import Self
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from lexpact.limits import abridged
+
 # Token 0, which opens and closes an utterance. `plain` never lets its NUL through.
 _BOUNDARY_PIECE = "\0"
+MOST_TOKENS = 256  # the longest text has about so many in English, and 12 times more in Chinese
 _REPEATABLE = frozenset({"the", "and"})
 
 
@@ -41,7 +44,8 @@ class Vocabulary:
         return self._tokenizer.to_str()
 
     def encode(self, text: str) -> tuple[int, ...]:
-        return tuple(self._tokenizer.encode(text).ids)
+        """Of a very long text, its start and its end."""
+        return tuple(abridged(self._tokenizer.encode(text).ids, MOST_TOKENS))
 
     def decode(self, tokens: Sequence[int]) -> str:
         return self._tokenizer.decode(list(tokens)).strip()

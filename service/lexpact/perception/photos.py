@@ -1,23 +1,42 @@
 """Turns an uploaded image into the one form that is stored and encoded."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from lexpact.errors import LexpactError, Reason, RefusedError
-from lexpact.limits import MAX_IMAGE_PIXELS
+from lexpact.limits import MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE
 
 STORED_SIDE = 448
 # Pillow opens dozens more, some through external programs; a server shouldn't offer those.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM", "HEIF")
 _LEAST_BOX_SIDE = 2  # so that a box in fractions of the picture is refused
+_SKIMMED = 4  # how much quicker a JPEG is decoded at a small size
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
+
+
+def decoding_cost(data: bytes, whole: bool) -> int:
+    """In pixels, from its header. Only a box needs the `whole` resolution."""
+    picture = _opened(data)
+    is_skimmed = picture.format in ("JPEG", "MPO") and not whole
+    return picture.width * picture.height // (_SKIMMED if is_skimmed else 1)
+
+
+def stored_forms(data: bytes, boxes: Sequence[Box | None]) -> list[bytes | RefusedError]:
+    """Of each box, or for None of the picture. The list ends in a refusal if one has none."""
+    frame, forms = cache(partial(upright, data)), list[bytes | RefusedError]()
+    try:
+        for box in boxes:
+            forms.append(normalize_crop(frame(), box) if box else normalize_photo(data))
+    except RefusedError as error:
+        forms.append(error)
+    return forms
 
 
 def normalize_photo(data: bytes) -> bytes:
@@ -40,11 +59,8 @@ def normalize_crop(picture: Image.Image, box: Box) -> bytes:
 
 def upright(data: bytes, reduced: bool = False) -> Image.Image:
     """The first frame. If `reduced`, a JPEG is decoded no larger than the stored form needs."""
-    _register_heif()
+    picture = _opened(data)
     with _as_refusal():
-        picture = Image.open(io.BytesIO(data), formats=FORMATS)
-        if picture.width * picture.height > MAX_IMAGE_PIXELS:
-            raise Image.DecompressionBombError
         if reduced:
             picture.draft("RGB", (STORED_SIDE, STORED_SIDE))
         picture.load()
@@ -64,6 +80,20 @@ def read_photo(path: Path) -> bytes:
 
 def open_photo(path: Path) -> Image.Image:
     return Image.open(io.BytesIO(read_photo(path)))
+
+
+def _opened(data: bytes) -> Image.Image:
+    """Reads only the header."""
+    _register_heif()
+    with _as_refusal():
+        picture = Image.open(io.BytesIO(data), formats=FORMATS)
+        if picture.width * picture.height > MAX_IMAGE_PIXELS:
+            raise Image.DecompressionBombError
+    if max(picture.size) > MAX_IMAGE_SIDE:  # each row costs memory of its own
+        raise RefusedError(
+            Reason.LIMIT_EXCEEDED, f"the image has a side of over {MAX_IMAGE_SIDE:,}"
+        )
+    return picture
 
 
 @cache

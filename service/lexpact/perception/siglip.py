@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 
 from lexpact.errors import LexpactError
+from lexpact.limits import abridged
 from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.perception.siglip_export import (
     IMAGE_SIDE,
@@ -26,6 +27,7 @@ from lexpact.perception.tower import Tower
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _END_OF_TEXT = 1  # SigLIP pads with it too
+_MOST_WINDOWS = 2
 
 
 class Siglip:
@@ -61,6 +63,7 @@ class Siglip:
 
     def _windows(self, text: str) -> np.ndarray:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids
+        ids = abridged(ids, _MOST_WINDOWS * (TEXT_TOKENS - 1))
         parts = np.array_split(ids, max(1, -(-len(ids) // (TEXT_TOKENS - 1))))
         # The tower reads its vector from the last position, so the padding can't be cut.
         rows = np.full((len(parts), TEXT_TOKENS), _END_OF_TEXT, dtype=np.int64)

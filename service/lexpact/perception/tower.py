@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from lexpact.model_cache import cache_root
+from lexpact.pacing import checkpoint
 
 _GPU_BATCH = 16  # on a CPU, a batch is no faster and takes more memory
 
@@ -22,7 +23,10 @@ class Tower:
 
     def __call__(self, rows: np.ndarray) -> torch.Tensor:
         run, size = (self._remembered, 1) if self._folder else (self._run, self._batch)
-        batches = [run(rows[start : start + size]) for start in range(0, len(rows), size)]
+        batches = []
+        for start in range(0, len(rows), size):
+            checkpoint()
+            batches.append(run(rows[start : start + size]))
         return torch.from_numpy(np.concatenate(batches))
 
     def _remembered(self, batch: np.ndarray) -> np.ndarray:

@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
+from lexpact.calls.requests import check_id
 from lexpact.errors import OverloadedError, Reason, RefusedError
+from lexpact.runtime.ticket import Ticket
 from lexpact.server.keys import Grant, key_hash, read_keys
 from lexpact.server.watched import Watched
-from lexpact.sessions.calls import check_id
-from lexpact.sessions.records import SessionKey
+from lexpact.store.records import SessionKey
 
 _ANYONE = Grant(tenant="default", admin=True)  # on a server without keys
 _CONVERSING = frozenset({"Speak", "Listen", "Feedback", "Info", "Teach", "Clarify", "UndoTrial"})
@@ -47,9 +49,13 @@ class Access:
             self._free_at[tenant] = free_at + 1 / self._rate
 
 
-def session_of(grant: Grant, session_id: str) -> SessionKey:
-    check_id("session_id", session_id)
-    if not session_id.startswith(grant.prefix):
-        message = f"this key is limited to session ids that start with {grant.prefix!r}"
-        raise RefusedError(Reason.FORBIDDEN, message)
-    return SessionKey(grant.tenant, session_id)
+class Caller(NamedTuple):
+    grant: Grant
+    ticket: Ticket
+
+    def session(self, session_id: str) -> SessionKey:
+        check_id("session_id", session_id)
+        if not session_id.startswith(self.grant.prefix):
+            message = f"this key is limited to session ids that start with {self.grant.prefix!r}"
+            raise RefusedError(Reason.FORBIDDEN, message)
+        return SessionKey(self.grant.tenant, session_id)

@@ -1,17 +1,17 @@
 """Translates the pages of sessions, pacts and events into the proto's messages."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from lexpact.agent.context import KindName
+from lexpact.calls.browsing import Entry, ShownPact
 from lexpact.perception.colors import color_hsl
 from lexpact.server.messages import timestamp
-from lexpact.sessions.browsing import Entry, ShownPact
-from lexpact.sessions.records import EventType
+from lexpact.store.records import EventType
+from lexpact.store.sessions import Listed
 from lexpact_client.v1 import lexpact_pb2 as pb
 
 
-def sessions(rows: Sequence[Any], token: str) -> pb.ListSessionsResponse:
+def sessions(rows: Sequence[Listed], token: str) -> pb.ListSessionsResponse:
     listed = [
         pb.Session(
             session_id=row.session_id,

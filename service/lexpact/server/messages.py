@@ -6,21 +6,14 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from lexpact import __version__, limits
 from lexpact.agent.belief import Outcome
+from lexpact.calls.replies import Heard, Said
+from lexpact.calls.requests import ClarifyCall, FeedbackCall, ListenCall, SpeakCall, TeachCall
 from lexpact.errors import Reason, RefusedError
+from lexpact.runtime.ticket import Ticket
 from lexpact.server.loading import Loaded
 from lexpact.server.objects import shown_objects
 from lexpact.server.settings import Settings
-from lexpact.sessions.calls import (
-    ClarifyCall,
-    FeedbackCall,
-    Heard,
-    ListenCall,
-    Said,
-    SpeakCall,
-    TeachCall,
-)
-from lexpact.sessions.records import SessionKey
-from lexpact.sessions.stopwatch import Stopwatch
+from lexpact.store.records import SessionKey
 from lexpact_client.v1 import lexpact_pb2 as pb
 
 
@@ -61,7 +54,7 @@ def clarify_call(key: SessionKey, request: pb.ClarifyRequest) -> ClarifyCall:
     return ClarifyCall(key, request.request_id, request.trial_id, answer)
 
 
-def listen_response(heard: Heard, watch: Stopwatch) -> pb.ListenResponse:
+def listen_response(heard: Heard, ticket: Ticket) -> pb.ListenResponse:
     chances, ids = heard.probabilities, list(heard.probabilities)
     choice = max(chances, key=chances.__getitem__) if heard.outcome is Outcome.MATCH else None
     response = pb.ListenResponse(
@@ -71,7 +64,7 @@ def listen_response(heard: Heard, watch: Stopwatch) -> pb.ListenResponse:
         reason=f"DOUBT_{heard.reason or 'UNSPECIFIED'}",
         candidates=[pb.Candidate(id=name, probability=p) for name, p in chances.items()],
         understood_as=heard.understood_as,
-        **_trial_reply_fields(heard, watch),
+        **_trial_reply_fields(heard, ticket),
     )
     if heard.question:
         response.question.text = heard.question.text
@@ -80,13 +73,13 @@ def listen_response(heard: Heard, watch: Stopwatch) -> pb.ListenResponse:
     return response
 
 
-def speak_response(call: SpeakCall, said: Said, watch: Stopwatch) -> pb.SpeakResponse:
+def speak_response(call: SpeakCall, said: Said, ticket: Ticket) -> pb.SpeakResponse:
     best, *alternatives = said.utterances
     return pb.SpeakResponse(
         utterance=best,
         alternatives=alternatives,
         confusable_ids=[call.ids[row] for row in said.confusable],
-        **_trial_reply_fields(said, watch),
+        **_trial_reply_fields(said, ticket),
     )
 
 
@@ -121,8 +114,8 @@ def timestamp(seconds: float) -> Timestamp:
     return stamp
 
 
-def timings(watch: Stopwatch) -> pb.Timings:
-    seconds = watch.stages | {"total": watch.total()}
+def timings(ticket: Ticket) -> pb.Timings:
+    seconds = ticket.stages | {"total": ticket.total()}
     return pb.Timings(**{f"{stage}_ms": 1000 * value for stage, value in seconds.items()})
 
 
@@ -135,10 +128,10 @@ def _trial_fields(key: SessionKey, request: pb.ListenRequest | pb.SpeakRequest) 
     }
 
 
-def _trial_reply_fields(reply: Heard | Said, watch: Stopwatch) -> dict[str, Any]:
+def _trial_reply_fields(reply: Heard | Said, ticket: Ticket) -> dict[str, Any]:
     return {
         "trial_id": reply.trial_id,
         "expire_time": None if reply.expires_at is None else timestamp(reply.expires_at),
         "catching_up": reply.catching_up,
-        "timings": timings(watch),
+        "timings": timings(ticket),
     }

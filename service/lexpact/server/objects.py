@@ -10,8 +10,8 @@ from lexpact.agent.context import KindName
 from lexpact.errors import Reason, RefusedError, about_object
 from lexpact.perception.colors import color_bytes
 from lexpact.perception.photos import Box
-from lexpact.sessions.calls import Shown
-from lexpact.sessions.records import content_digest
+from lexpact.runtime.looks import Shown
+from lexpact.store.records import content_digest
 from lexpact_client.v1 import lexpact_pb2 as pb
 
 _Hashed = tuple[bytes | None, str]

@@ -19,6 +19,7 @@ from lexpact.agent.config import PRESETS, Preset
 from lexpact.errors import LexpactError
 from lexpact.language.deny_list import DenyList
 from lexpact.limits import MAX_MESSAGE_BYTES
+from lexpact.runtime.runtime import Budget, Runtime
 from lexpact.server.access import Access
 from lexpact.server.chores import repeating
 from lexpact.server.gate import SERVICE, Gate
@@ -29,16 +30,13 @@ from lexpact.server.probes import serving_probes
 from lexpact.server.servicer import Servicer
 from lexpact.server.settings import Settings
 from lexpact.server.tls import Certificates
-from lexpact.sessions.database import Database
-from lexpact.sessions.janitor import Janitor
-from lexpact.sessions.service import Budget, Sessions
-from lexpact_client.v1.lexpact_pb2_grpc import add_LexpactServiceServicer_to_server
+from lexpact.store.database import Database
 
 logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 20  # within Kubernetes' default of 30
 _CHECK_SECONDS, _SWEEP_SECONDS = 1.0, 60.0
-_SPARE_HANDLERS = 256  # beyond those that can be waiting, so that health checks always get one
+_UNQUEUED = 128  # a tenant's open calls beyond those in the queue, and threads for health checks
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.so_reuseport", 0),  # or a second server would silently share the port
@@ -79,14 +77,14 @@ def running_server(
         database = enter(closing(Database(store, settings.store_wait)))
         loaded = loaded or load(settings)
         models = loaded.models(preset or PRESETS[settings.preset], denied, settings.batching)
-        sessions = enter(closing(Sessions(models, loaded.parser, database, _budget(settings))))
-        metrics.watch(sessions)
+        runtime = enter(closing(Runtime(models, loaded.parser, database, _budget(settings))))
+        servicer = Servicer(runtime, info_response(settings, loaded))
+        metrics.watch(runtime, servicer.verdicts)
 
-        gate, checks = Gate(access, metrics), health.HealthServicer()
-        handlers = enter(ThreadPoolExecutor(2 * settings.max_queue + _SPARE_HANDLERS))
-        server = grpc.server(handlers, interceptors=[gate], options=_OPTIONS)
-        add_LexpactServiceServicer_to_server(
-            Servicer(sessions, info_response(settings, loaded), gate), server
+        most_open, checks = settings.max_queue + _UNQUEUED, health.HealthServicer()
+        threads = enter(ThreadPoolExecutor(2 * most_open + _UNQUEUED))
+        server = grpc.server(
+            threads, [Gate(servicer, access, metrics, most_open)], options=_OPTIONS
         )
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         names = [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
@@ -101,15 +99,19 @@ def running_server(
         enter(repeating(lambda: _check_store(database, ready, checks), _CHECK_SECONDS))
         for each in watched:
             enter(repeating(each.refresh, _CHECK_SECONDS))
-        retention = settings.retention_days and settings.retention_days * 24 * 3600
-        janitor = Janitor(database, models.fingerprint, settings.trial_ttl, retention)
-        enter(repeating(janitor.sweep, _SWEEP_SECONDS))
+        enter(repeating(runtime.janitor.sweep, _SWEEP_SECONDS))
+        enter(repeating(runtime.janitor.scrub_if_owed, _CHECK_SECONDS))
         yield Addresses(f"{host}:{port}", f"http://{host}:{http_port}/metrics")
 
 
 def _budget(settings: Settings) -> Budget:
-    cache_bytes = settings.cache_mb * 2**20
-    return Budget(cache_bytes, settings.trial_ttl, settings.max_queue, settings.max_rebuilds)
+    return Budget(
+        cache_bytes=settings.cache_mb * 2**20,
+        max_queue=settings.max_queue,
+        max_rebuilds=settings.max_rebuilds,
+        trial_ttl=settings.trial_ttl,
+        retention=settings.retention_days and settings.retention_days * 24 * 3600,
+    )
 
 
 def _certificates(settings: Settings) -> Certificates | None:

@@ -1,165 +1,150 @@
 """The handlers of the RPCs."""
 
 import hashlib
-import threading
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from tempfile import TemporaryFile
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
-from grpc import ServicerContext as Context
-
+from lexpact.calls import admin, browsing, transfers, trials
+from lexpact.calls.feedback import Verdict, feedback
+from lexpact.calls.requests import Call, ForgetCall, ImportCall, Page, UndoCall, check_id
 from lexpact.errors import OverloadedError, Reason, RefusedError
+from lexpact.runtime.runtime import Runtime
+from lexpact.runtime.shares import Shares
+from lexpact.runtime.ticket import Ticket
 from lexpact.server import listings, messages
-from lexpact.server.access import session_of
-from lexpact.server.gate import Gate
-from lexpact.sessions.calls import Call, ForgetCall, ImportCall, Page, UndoCall, check_id
-from lexpact.sessions.service import Sessions
+from lexpact.server.access import Caller
+from lexpact.store.records import SessionKey
 from lexpact_client.v1 import lexpact_pb2 as pb
-from lexpact_client.v1.lexpact_pb2_grpc import LexpactServiceServicer
 
 Result = TypeVar("Result")
 
-_TRANSFERS = 4  # exports and imports at once
-_CHUNK_BYTES = 2**18
+_TRANSFERS = 4  # one tenant's exports and imports at once
 
 
-class Servicer(LexpactServiceServicer):
-    def __init__(self, sessions: Sessions, info: pb.InfoResponse, gate: Gate) -> None:
-        self._sessions, self._info, self._handling = sessions, info, gate.handling
-        self._browsing, self._admin = sessions.browsing, sessions.admin
-        self._transfers = threading.Semaphore(_TRANSFERS)
+class Servicer:
+    def __init__(self, runtime: Runtime, info: pb.InfoResponse) -> None:
+        self._runtime, self._info, self._transfers = runtime, info, Shares(_TRANSFERS)
+        self.verdicts = Counter[Verdict]()
 
-    def Speak(self, request: pb.SpeakRequest, context: Context) -> pb.SpeakResponse:
-        with self._handling("Speak", context) as (grant, watch):
-            call = messages.speak_call(session_of(grant, request.session_id), request)
-            said = _await(self._sessions.speak(call, watch), context)
-            return messages.speak_response(call, said, watch)
+    def Speak(self, request: pb.SpeakRequest, caller: Caller) -> pb.SpeakResponse:
+        call = messages.speak_call(caller.session(request.session_id), request)
+        said = self._trial(trials.speak, call, caller.ticket)
+        return messages.speak_response(call, said, caller.ticket)
 
-    def Listen(self, request: pb.ListenRequest, context: Context) -> pb.ListenResponse:
-        with self._handling("Listen", context) as (grant, watch):
-            call = messages.listen_call(session_of(grant, request.session_id), request)
-            heard = _await(self._sessions.listen(call, watch), context)
-            return messages.listen_response(heard, watch)
+    def Listen(self, request: pb.ListenRequest, caller: Caller) -> pb.ListenResponse:
+        call = messages.listen_call(caller.session(request.session_id), request)
+        heard = self._trial(trials.listen, call, caller.ticket)
+        return messages.listen_response(heard, caller.ticket)
 
-    def Feedback(self, request: pb.FeedbackRequest, context: Context) -> pb.FeedbackResponse:
-        with self._handling("Feedback", context) as (grant, watch):
-            call = messages.feedback_call(session_of(grant, request.session_id), request)
-            number = self._sessions.feedback(call, watch).event_number
-            return pb.FeedbackResponse(event_number=number, timings=messages.timings(watch))
+    def Teach(self, request: pb.TeachRequest, caller: Caller) -> pb.TeachResponse:
+        call = messages.teach_call(caller.session(request.session_id), request)
+        taught = self._trial(trials.teach, call, caller.ticket)
+        return pb.TeachResponse(**vars(taught), timings=messages.timings(caller.ticket))
 
-    def Info(self, request: pb.InfoRequest, context: Context) -> pb.InfoResponse:
-        with self._handling("Info", context):
-            return self._info
+    def Clarify(self, request: pb.ClarifyRequest, caller: Caller) -> pb.ClarifyResponse:
+        call = messages.clarify_call(caller.session(request.session_id), request)
+        heard = self._trial(trials.clarify, call, caller.ticket)
+        return pb.ClarifyResponse(heard=messages.listen_response(heard, caller.ticket))
 
-    def Teach(self, request: pb.TeachRequest, context: Context) -> pb.TeachResponse:
-        with self._handling("Teach", context) as (grant, watch):
-            call = messages.teach_call(session_of(grant, request.session_id), request)
-            taught = _await(self._sessions.teach(call, watch), context)
-            return pb.TeachResponse(**vars(taught), timings=messages.timings(watch))
+    def Feedback(self, request: pb.FeedbackRequest, caller: Caller) -> pb.FeedbackResponse:
+        call = messages.feedback_call(caller.session(request.session_id), request)
+        number = self._here(caller, feedback, call, self.verdicts, caller.ticket).event_number
+        return pb.FeedbackResponse(event_number=number, timings=messages.timings(caller.ticket))
 
-    def Clarify(self, request: pb.ClarifyRequest, context: Context) -> pb.ClarifyResponse:
-        with self._handling("Clarify", context) as (grant, watch):
-            call = messages.clarify_call(session_of(grant, request.session_id), request)
-            heard = _await(self._sessions.clarify(call, watch), context)
-            return pb.ClarifyResponse(heard=messages.listen_response(heard, watch))
+    def Info(self, request: pb.InfoRequest, caller: Caller) -> pb.InfoResponse:
+        return self._info
 
     def ListSessions(
-        self, request: pb.ListSessionsRequest, context: Context
+        self, request: pb.ListSessionsRequest, caller: Caller
     ) -> pb.ListSessionsResponse:
-        with self._handling("ListSessions", context) as (grant, _):
-            check_id("prefix", request.prefix, required=False)
-            prefixes, page = (
-                [grant.prefix, request.prefix],
-                Page(request.page_size, request.page_token),
-            )
-            return listings.sessions(*self._browsing.sessions(grant.tenant, prefixes, page))
+        check_id("prefix", request.prefix, required=False)
+        prefixes, page = [caller.grant.prefix, request.prefix], _page(request)
+        found = self._here(caller, browsing.sessions, caller.grant.tenant, prefixes, page)
+        return listings.sessions(*found)
 
-    def ListPacts(self, request: pb.ListPactsRequest, context: Context) -> pb.ListPactsResponse:
-        with self._handling("ListPacts", context) as (grant, watch):
-            key, page = (
-                session_of(grant, request.session_id),
-                Page(request.page_size, request.page_token),
-            )
-            found = self._browsing.pacts(key, page, request.with_photos, watch.remaining())
-            return listings.pacts(*_await(found, context))
+    def ListPacts(self, request: pb.ListPactsRequest, caller: Caller) -> pb.ListPactsResponse:
+        key, page, ticket = caller.session(request.session_id), _page(request), caller.ticket
+        run = partial(browsing.pacts, self._runtime, key, page, request.with_photos, ticket)
+        return listings.pacts(*self._queued(key, run, ticket))
 
-    def ListEvents(self, request: pb.ListEventsRequest, context: Context) -> pb.ListEventsResponse:
-        with self._handling("ListEvents", context) as (grant, _):
-            key, page = (
-                session_of(grant, request.session_id),
-                Page(request.page_size, request.page_token),
-            )
-            return listings.events(*self._browsing.history(key, page))
+    def ListEvents(self, request: pb.ListEventsRequest, caller: Caller) -> pb.ListEventsResponse:
+        key = caller.session(request.session_id)
+        return listings.events(*self._here(caller, browsing.history, key, _page(request)))
 
-    def UndoTrial(self, request: pb.UndoTrialRequest, context: Context) -> pb.UndoTrialResponse:
-        with self._handling("UndoTrial", context) as (grant, _):
-            call = UndoCall(
-                session_of(grant, request.session_id), request.request_id, request.trial_id
-            )
-            changed = self._admin.undo(call, only_teach=not grant.admin)
-            return pb.UndoTrialResponse(undone=bool(changed.count))
+    def UndoTrial(self, request: pb.UndoTrialRequest, caller: Caller) -> pb.UndoTrialResponse:
+        call = UndoCall(caller.session(request.session_id), request.request_id, request.trial_id)
+        changed = self._here(caller, admin.undo, call, not caller.grant.admin)
+        return pb.UndoTrialResponse(undone=bool(changed.count))
 
-    def ForgetName(self, request: pb.ForgetNameRequest, context: Context) -> pb.ForgetNameResponse:
-        with self._handling("ForgetName", context) as (grant, _):
-            call = ForgetCall(
-                session_of(grant, request.session_id), request.request_id, request.name
-            )
-            return pb.ForgetNameResponse(trials_undone=self._admin.forget(call).count)
+    def ForgetName(self, request: pb.ForgetNameRequest, caller: Caller) -> pb.ForgetNameResponse:
+        call = ForgetCall(caller.session(request.session_id), request.request_id, request.name)
+        return pb.ForgetNameResponse(trials_undone=self._here(caller, admin.forget, call).count)
 
     def ResetSession(
-        self, request: pb.ResetSessionRequest, context: Context
+        self, request: pb.ResetSessionRequest, caller: Caller
     ) -> pb.ResetSessionResponse:
-        with self._handling("ResetSession", context) as (grant, _):
-            self._admin.reset(Call(session_of(grant, request.session_id), request.request_id))
-            return pb.ResetSessionResponse()
+        call = Call(caller.session(request.session_id), request.request_id)
+        self._here(caller, admin.reset, call)
+        return pb.ResetSessionResponse()
 
     def DeleteSession(
-        self, request: pb.DeleteSessionRequest, context: Context
+        self, request: pb.DeleteSessionRequest, caller: Caller
     ) -> pb.DeleteSessionResponse:
-        with self._handling("DeleteSession", context) as (grant, _):
-            call = Call(session_of(grant, request.session_id), request.request_id)
-            return pb.DeleteSessionResponse(existed=bool(self._admin.delete(call).count))
+        call = Call(caller.session(request.session_id), request.request_id)
+        return pb.DeleteSessionResponse(existed=bool(self._here(caller, admin.delete, call).count))
 
     def ExportSession(
-        self, request: pb.ExportSessionRequest, context: Context
+        self, request: pb.ExportSessionRequest, caller: Caller
     ) -> Iterator[pb.ExportSessionResponse]:
-        with self._handling("ExportSession", context) as (grant, _), self._transfer():
-            chunk = bytearray()
-            for line in self._admin.export(session_of(grant, request.session_id)):
-                if len(chunk) >= _CHUNK_BYTES:
-                    yield pb.ExportSessionResponse(chunk=bytes(chunk))
-                    chunk.clear()
-                chunk += line
-            yield pb.ExportSessionResponse(chunk=bytes(chunk))
+        with self._transfer(caller):
+            chunks = transfers.export(self._runtime, caller.session(request.session_id))
+            # The time that a slow reader takes isn't work.
+            while chunk := self._here(caller, lambda _: next(chunks, None)):
+                yield pb.ExportSessionResponse(chunk=chunk)
 
     def ImportSession(
-        self, requests: Iterator[pb.ImportSessionRequest], context: Context
+        self, requests: Iterator[pb.ImportSessionRequest], caller: Caller
     ) -> pb.ImportSessionResponse:
-        with self._handling("ImportSession", context) as (grant, _), self._transfer():
+        with self._transfer(caller):
             first = next(requests, pb.ImportSessionRequest())
-            key = session_of(grant, first.session_id)
+            key = caller.session(first.session_id)
             with _received(first, requests, self._info.limits.max_import_bytes) as (file, digest):
                 call = ImportCall(key, first.request_id, first.replace, digest)
-                return pb.ImportSessionResponse(events=self._admin.import_(call, file).count)
+                changed = self._here(caller, transfers.import_, call, file)
+        return pb.ImportSessionResponse(events=changed.count)
+
+    def _trial(self, work: Callable[..., Result], call: Call, ticket: Ticket) -> Result:
+        run, places = partial(work, self._runtime, call, ticket), trials.places(self._runtime, call)
+        return self._queued(call.session, run, ticket, places)
+
+    def _queued(
+        self, key: SessionKey, run: Callable[[], Result], ticket: Ticket, places: int = 1
+    ) -> Result:
+        """For work that needs the session's agent."""
+        future = self._runtime.scheduler.submit(key, run, ticket, places)
+        ticket.when_abandoned(future.cancel)
+        return future.result()
+
+    def _here(self, caller: Caller, work: Callable[..., Result], *arguments: Any) -> Result:
+        """The session's row lock orders this work, so it waits for no update."""
+        with self._runtime.pacer.working(caller.ticket):
+            return work(self._runtime, *arguments)
 
     @contextmanager
-    def _transfer(self) -> Iterator[None]:
-        if not self._transfers.acquire(blocking=False):
-            raise OverloadedError(retry_after=1)
-        try:
+    def _transfer(self, caller: Caller) -> Iterator[None]:
+        with self._transfers.trying(caller.grant.tenant) as admitted:
+            if not admitted:
+                raise OverloadedError(retry_after=1)
             yield
-        finally:
-            self._transfers.release()
 
 
-def _await(future: Future[Result], context: Context) -> Result:
-    """Work whose caller has gone is skipped, if it hasn't started."""
-    if not context.add_callback(future.cancel):
-        future.cancel()
-    return future.result()
+def _page(request: pb.ListSessionsRequest | pb.ListPactsRequest | pb.ListEventsRequest) -> Page:
+    return Page(request.page_size, request.page_token)
 
 
 @contextmanager

@@ -1,1 +1,0 @@
-"""The trial log, the cache of weights, and the scheduling of work."""

@@ -1,0 +1,1 @@
+"""The SQL store, on SQLite or PostgreSQL, and the exports of its logs."""
