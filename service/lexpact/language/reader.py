@@ -39,8 +39,8 @@ class Reader:
     def read(self, text: str, is_answer: bool = False, names: Collection[str] = ()) -> Request:
         """Each of `names`, which are keys, counts as one noun, whatever its words usually do."""
         if " ".join(name_key(text)) in names:
-            words = self._tag(tuple(tokens(text)), False).words
-            whole = (w._replace(role=Role.WANTED, confidence=1) for w in words)
+            tagged = self._tag(tuple(tokens(text)), False).words
+            whole = (w._replace(role=Role.WANTED, confidence=1) for w in tagged)
             return Request(Act.MORE if is_answer else Act.REQUEST, tuple(whole), 1)
         chunks = list(_chunks(tokens(text), names))
         shown = [
