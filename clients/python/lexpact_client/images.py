@@ -8,30 +8,37 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lexpact_client import ros
+from lexpact_client.levels import FULL_RANGE, white_level
 from lexpact_client.limits import MAX_PIXELS, STORED_SIDE
-from lexpact_client.objects import Box
+from lexpact_client.objects import Box, Bytes
 
 _LARGE_BYTES = 2**19
 _PNG_BYTES_PER_PIXEL = 2
 # Pillow opens dozens more, some through external programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM")
 _SHRINKABLE = ("L", "LA", "RGB", "RGBA", "CMYK")
+_ONLY_ARRAYS = "bgr=True is only for arrays of pixels, since files and PIL images know their order"
 
 
 def file_bytes(image: Any, bgr: bool) -> bytes:
-    if bgr and (hasattr(image, "getbands") or not hasattr(image, "__array__")):
-        raise ValueError("bgr=True is only for arrays, since files and PIL images know their order")
+    if ros.is_image(image):
+        return ros.image_file(image, bgr)
+    if ros.is_compressed_image(image):
+        return ros.compressed_file(image, bgr)
+    if hasattr(image, "__array__") and not hasattr(image, "getbands"):
+        return _array_file(image, bgr)
+    if bgr:
+        raise ValueError(_ONLY_ARRAYS)
     if isinstance(image, str | os.PathLike):
         return Path(image).read_bytes()
-    if isinstance(image, bytes | bytearray | memoryview):
+    if isinstance(image, Bytes):
         return bytes(image)
     if hasattr(image, "getbands"):
         try:
-            return _tiff(_upright(image))
+            return _tiff(_opaque(_upright(image)))
         except OSError as error:  # PIL reads its file only now
             raise ValueError(f"the image is damaged: {error}") from error
-    if hasattr(image, "__array__"):
-        return _netpbm(image, bgr)
     if hasattr(image, "read"):
         if isinstance(image, io.TextIOBase):
             raise TypeError('its file must be opened with "rb"')
@@ -39,7 +46,8 @@ def file_bytes(image: Any, bgr: bool) -> bytes:
             image.seek(0)  # so that one file serves many calls
         return bytes(image.read())
     raise TypeError(
-        f"it must be a path, bytes, a file, a PIL image, an array or a Color, not {type(image)}"
+        "it must be a path, bytes, a file, a PIL image, an array, a ROS image or a Color, "
+        f"not {type(image)}"
     )
 
 
@@ -60,22 +68,63 @@ def shrunk(data: bytes, boxes: Sequence[Box]) -> list[bytes] | None:
             return None
         if not boxes:
             picture.draft("RGB", (STORED_SIDE, STORED_SIDE))
+        if picture.mode.startswith("I") and _white_level(picture) != FULL_RANGE:
+            return None  # how bright such a file is, is the server's to say
         picture = _upright(picture)
         parts = [_crop(picture, box) for box in boxes] or [picture]
-        return [_thumbnail(part) for part in parts] if picture.mode in _SHRINKABLE else None
+        # Scaling would lose the colours under an alpha of 0.
+        if picture.mode not in _SHRINKABLE or any(_highest_alpha(part) == 0 for part in parts):
+            return None
+        return [_thumbnail(part) for part in parts]
     except Exception:  # no Pillow; or a bad file or box, whose fault the server will name
         return None
+
+
+def _array_file(image: Any, bgr: bool) -> bytes:
+    import numpy as np
+
+    from lexpact_client import arrays
+
+    array = np.asarray(image)
+    if not arrays.holds_a_file(array):
+        return arrays.netpbm(array, bgr)
+    if bgr:
+        raise ValueError(_ONLY_ARRAYS)
+    return arrays.held_file(array)
 
 
 def _upright(picture: Any) -> Any:
     from PIL import ImageOps
 
     picture = ImageOps.exif_transpose(picture)
-    if picture.mode.startswith("I;16"):
-        picture = picture.convert("I").point(lambda level: level / 257 + 0.5).convert("L")
+    if picture.mode.startswith("I") and (white := _white_level(picture)):
+        picture = picture.convert("I").point(lambda level: level * (255 / white) + 0.5).convert("L")
     elif picture.mode in ("1", "P", "PA") or "transparency" in picture.info:
         picture = picture.convert("RGBA")
     picture.info = {"icc_profile": picture.info.get("icc_profile")}
+    return picture
+
+
+def _white_level(picture: Any) -> int | None:
+    """Of deep grey. None unless it holds 16 bits, as "I" does for a PNG in an old Pillow."""
+    grey = picture.convert("I")
+    darkest, brightest = grey.getextrema()
+    if picture.mode == "I" and (darkest < 0 or not 255 < brightest <= FULL_RANGE):
+        return None
+    return white_level([level for _, level in grey.getcolors(FULL_RANGE + 1)])
+
+
+def _highest_alpha(picture: Any) -> int:
+    return picture.getchannel("A").getextrema()[1] if picture.mode in ("LA", "RGBA") else 255
+
+
+def _opaque(picture: Any) -> Any:
+    """As in an array, the highest alpha is opaque, even if it is 0."""
+    highest = _highest_alpha(picture)
+    if highest == 0:
+        picture.putalpha(255)
+    elif highest < 255:
+        picture.putalpha(picture.getchannel("A").point(lambda alpha: round(alpha * 255 / highest)))
     return picture
 
 
@@ -102,30 +151,3 @@ def _tiff(picture: Any) -> bytes:
         picture = picture.convert("RGB")
     picture.save(saved := io.BytesIO(), "TIFF")
     return saved.getvalue()
-
-
-def _netpbm(image: Any, bgr: bool) -> bytes:
-    """The one format that takes no library to write."""
-    import numpy as np
-
-    pixels = np.asarray(image)
-    pixels = pixels[..., None] if pixels.ndim == 2 else pixels
-    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
-        raise ValueError(f"its shape must be (height, width, 1, 3 or 4), not {np.shape(image)}")
-    if pixels.dtype != np.uint8:
-        white = {"u2": 65535, "b1": 1}.get(
-            pixels.dtype.str[1:], 1 if pixels.dtype.kind == "f" else 255
-        )
-        if (
-            pixels.dtype.kind not in "buif"
-            or not 0 <= pixels.min() <= pixels.max() <= white * 1.001
-        ):
-            raise ValueError(f"an array of {pixels.dtype} must have values from 0 to {white}")
-        pixels = (pixels * np.float32(255 / white)).round().astype(np.uint8)
-    height, width, channels = pixels.shape
-    if channels == 4:
-        hidden = (255 - pixels[..., :3]) * (pixels[..., 3:] / np.float32(255))
-        pixels = 255 - hidden.round().astype(np.uint8)
-    if bgr:
-        pixels = np.stack([pixels[..., n] for n in reversed(range(pixels.shape[2]))], axis=2)
-    return f"P{5 if channels == 1 else 6} {width} {height} 255\n".encode() + pixels.tobytes()

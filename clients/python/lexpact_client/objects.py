@@ -5,6 +5,7 @@ from __future__ import annotations
 import colorsys
 import os
 import re
+from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -58,7 +59,18 @@ class BinaryFile(Protocol):
     def read(self) -> bytes: ...
 
 
-Image = str | os.PathLike | bytes | bytearray | memoryview | BinaryFile | PilImage | Array
+class RosImage(Protocol):
+    """A sensor_msgs/Image or CompressedImage."""
+
+    @property
+    def header(self) -> Any: ...
+
+    @property
+    def data(self) -> Any: ...
+
+
+Bytes = bytes | bytearray | memoryview | array
+Image = str | os.PathLike | Bytes | BinaryFile | PilImage | Array | RosImage
 Appearance = Image | Color
 Box = tuple[float, ...]  # left, top, right, bottom
 
