@@ -1,7 +1,7 @@
 """The Python SDK of Lexpact."""
 
+from lexpact_client.channels import Tls
 from lexpact_client.client import AsyncClient, Client
-from lexpact_client.connection import Tls
 from lexpact_client.errors import (
     AccessError,
     DeadlineExceededError,

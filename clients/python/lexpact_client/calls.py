@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from lexpact_client.checks import build, check_text
 from lexpact_client.connection import Connection
 from lexpact_client.errors import LexpactError
 from lexpact_client.listings import Event, Pact, Pacts
@@ -24,6 +25,8 @@ class Partner:
         self._connection = connection
 
     def _stamped(self, request: Any, request_id: str | None) -> Any:
+        check_text("session_id", self.id)
+        check_text("request_id", request_id)
         request.session_id, request.request_id = self.id, request_id or str(uuid.uuid4())
         return request
 
@@ -58,7 +61,7 @@ def listen(
     request_id: str | None = None,
 ) -> Steps[Heard]:
     """Pick the object that the partner means."""
-    request = pb.ListenRequest(utterance=utterance, record=record)
+    request = build(pb.ListenRequest, utterance=utterance, record=record)
     reply = yield from self._show("Listen", request, request.objects, objects, request_id)
     return Heard.from_message(reply)
 
@@ -70,7 +73,7 @@ def clarify(
 
     Without an answer, it gives the next-best guess after feedback with `not_these`.
     """
-    request = pb.ClarifyRequest(trial_id=_id_of(trial), answer=answer)
+    request = build(pb.ClarifyRequest, trial_id=_id_of(trial), answer=answer)
     return Heard.from_message((yield from self._call("Clarify", request, request_id)).heard)
 
 
@@ -84,7 +87,7 @@ def speak(
     request_id: str | None = None,
 ) -> Steps[Said]:
     """Describe the object whose id is `target`."""
-    request = pb.SpeakRequest(target_id=target, alternatives=alternatives, record=record)
+    request = build(pb.SpeakRequest, target_id=target, alternatives=alternatives, record=record)
     reply = yield from self._show("Speak", request, request.objects, objects, request_id)
     return Said.from_message(reply)
 
@@ -113,13 +116,18 @@ def feedback(
         raise ValueError("after speak, say what the partner picked with selected=")
     if isinstance(trial, Heard) and selected is not None:
         raise ValueError("after listen, say what the partner meant with target=")
-    request = pb.FeedbackRequest(trial_id=_id_of(trial), utterance=utterance, replace=replace)
+    request = build(
+        pb.FeedbackRequest, trial_id=_id_of(trial), utterance=utterance, replace=replace
+    )
     if none_of_them:
         request.none_of_them.SetInParent()
     elif not_these is not None:
-        ids = [not_these] if isinstance(not_these, str) else not_these
+        ids = [not_these] if isinstance(not_these, str) else list(not_these)
+        for object_id in ids:
+            check_text("an id in not_these", object_id)
         request.not_these.CopyFrom(pb.ObjectIds(ids=ids))
     else:
+        check_text("the object's id", target or selected)
         request.object_id = target or selected or ""
     return Receipt.from_message((yield from self._call("Feedback", request, request_id)))
 
@@ -139,14 +147,14 @@ def teach(
             continue
         for view in given if isinstance(given, list | tuple) else [given]:
             objects[str(len(objects) + 1)] = view
-    request = pb.TeachRequest(name=name, add=add)
+    request = build(pb.TeachRequest, name=name, add=add)
     reply = yield from self._show("Teach", request, request.views, objects, request_id)
     return Taught.from_message(reply)
 
 
 def pacts(self: Partner, *, photos: bool = False) -> Steps[Pacts]:
     """The words that stand for objects."""
-    request, found = pb.ListPactsRequest(session_id=self.id, with_photos=photos), []
+    request, found = build(pb.ListPactsRequest, session_id=self.id, with_photos=photos), []
     pages = Pages(self._connection, "ListPacts", request, lambda page: [page])
     while pages.more:
         found += list((yield from pages.fetch()))
@@ -155,7 +163,7 @@ def pacts(self: Partner, *, photos: bool = False) -> Steps[Pacts]:
 
 
 def history(self: Partner) -> Pages[Event]:
-    request = pb.ListEventsRequest(session_id=self.id)
+    request = build(pb.ListEventsRequest, session_id=self.id)
     return Pages(
         self._connection, "ListEvents", request, lambda p: map(Event.from_message, p.events)
     )
@@ -165,13 +173,13 @@ def undo(
     self: Partner, trial: Heard | Said | Taught | str, *, request_id: str | None = None
 ) -> Steps[bool]:
     """Unlearn a trial's feedback, or a teach. Returns whether there was any."""
-    request = pb.UndoTrialRequest(trial_id=_id_of(trial))
+    request = build(pb.UndoTrialRequest, trial_id=_id_of(trial))
     return (yield from self._call("UndoTrial", request, request_id)).undone
 
 
 def forget(self: Partner, name: str, *, request_id: str | None = None) -> Steps[int]:
     """Undo every trial whose words hold the name. Returns how many."""
-    request = pb.ForgetNameRequest(name=name)
+    request = build(pb.ForgetNameRequest, name=name)
     return (yield from self._call("ForgetName", request, request_id)).trials_undone
 
 

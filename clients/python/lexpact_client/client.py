@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterator
 
 from lexpact_client.budget import RetryBudget
-from lexpact_client.connection import Connection, Tls
+from lexpact_client.channels import Tls
+from lexpact_client.checks import build
+from lexpact_client.connection import Connection
 from lexpact_client.listings import SessionInfo
 from lexpact_client.pages import Pages
 from lexpact_client.results import Info
@@ -41,7 +43,7 @@ class _Connected:
         return Pages(
             self._connection,
             "ListSessions",
-            pb.ListSessionsRequest(prefix=prefix),
+            build(pb.ListSessionsRequest, prefix=prefix),
             lambda page: map(SessionInfo.from_message, page.sessions),
         )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lexpact_client.calls import Partner
+from lexpact_client.checks import build
 from lexpact_client.steps import Rpc, Steps, Work
 from lexpact_client.v1 import lexpact_pb2 as pb
 
@@ -18,19 +19,19 @@ _SECONDS = 600.0
 
 def export_to(self: Partner, path: str | os.PathLike, *, timeout: float = _SECONDS) -> Steps[None]:
     """Write the history and photos to a private file, which appears only when it is whole."""
-    request = pb.ExportSessionRequest(session_id=self.id)
+    request = build(pb.ExportSessionRequest, session_id=self.id)
     with tempfile.TemporaryDirectory(prefix=".lexpact-", dir=Path(path).parent) as folder:
         partial = Path(folder) / "export"
         partial.touch(mode=0o600)
 
-        def attempt(options: dict[str, Any]) -> Steps[None]:
-            parts = self._connection.stub.ExportSession(request, **options)
+        def attempt(stub: Any, options: dict[str, Any]) -> Steps[None]:
+            parts = stub.ExportSession(request, **options)
             try:
                 yield Work(lambda: _save(parts, partial))
             finally:
                 parts.cancel()
 
-        yield from self._connection.retried(attempt, self.id, timeout)
+        yield from self._connection.retried(attempt, request, timeout)
         partial.replace(path)
 
 
@@ -53,10 +54,10 @@ def import_from(
             while chunk := file.read(_CHUNK_BYTES):
                 yield pb.ImportSessionRequest(chunk=chunk)
 
-    def attempt(options: dict[str, Any]) -> Steps[int]:
-        return (yield Rpc(self._connection.stub.ImportSession, parts(), options)).events
+    def attempt(stub: Any, options: dict[str, Any]) -> Steps[int]:
+        return (yield Rpc(stub.ImportSession, parts(), options)).events
 
-    return (yield from self._connection.retried(attempt, self.id, timeout))
+    return (yield from self._connection.retried(attempt, first, timeout, streamed_bytes=size))
 
 
 def _save(parts: Iterable[pb.ExportSessionResponse], path: Path) -> None:

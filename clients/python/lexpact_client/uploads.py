@@ -8,8 +8,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import grpc
-
+from lexpact_client.checks import check_text, refusal
 from lexpact_client.errors import InvalidArgumentError
 from lexpact_client.images import file_bytes, shrunk
 from lexpact_client.limits import MAX_MESSAGE_BYTES, MAX_PIXELS
@@ -56,6 +55,8 @@ class Context:
             if not isinstance(name, str):
                 raise TypeError(f"an object's id must be a string, not {name!r}")
             thing = value if isinstance(value, Object) else Object(value)
+            check_text(f"object {name!r}: its id", name)
+            check_text(f"object {name!r}: its key", thing.key)
             if isinstance(thing.appearance, Color):
                 self._objects.append((name, thing.key, thing.appearance))
                 continue
@@ -108,7 +109,7 @@ def _too_large(name: str) -> InvalidArgumentError:
         f"object {name!r}: the image is over {MAX_MESSAGE_BYTES // 2**20} MiB; "
         f"with Pillow installed, one of up to {MAX_PIXELS:,} pixels is shrunk"
     )
-    return InvalidArgumentError(message, grpc.StatusCode.INVALID_ARGUMENT, "LIMIT_EXCEEDED")
+    return refusal("LIMIT_EXCEEDED", message)
 
 
 def _read(name: str, thing: Object) -> bytes:

@@ -1,7 +1,9 @@
+import array
 import hashlib
 import importlib.util
 import io
 import random
+from types import SimpleNamespace
 
 import pytest
 from grpc import StatusCode
@@ -71,6 +73,30 @@ def test_an_array_needs_no_pillow(send):
     for bad, cause in ((np.zeros((3, 9, 9)), "shape"), (pixels * 1.0, "0 to 1")):
         with pytest.raises(ValueError, match=f"object 'odd'.*{cause}"):
             send({"odd": bad})
+
+
+def test_a_ros_file_needs_no_numpy(send):
+    message = SimpleNamespace(format="jpeg", data=array.array("B", b"one"))
+    assert send({"a": message, "b": array.array("B", b"two")}).frames == [b"one", b"two"]
+
+
+def test_a_ros_image_needs_no_pillow(send):
+    pytest.importorskip("numpy")
+    size = {"height": 2, "width": 1, "step": 3, "is_bigendian": 1}
+    message = SimpleNamespace(encoding="mono16", data=b"\3\xff_\0\4_", **size)
+    assert send({"a": message}).frames == [b"P5 1 2 255\n\xff\1"]
+
+
+def test_an_odd_pil_image_is_made_plain(send):
+    image = pytest.importorskip("PIL.Image")
+    for odd in (image.new("RGBA", (2, 2), (255, 255, 255, 0)), image.new("I;16", (2, 2), 1023)):
+        (sent,) = send({"odd": odd}).frames
+        assert image.open(io.BytesIO(sent)).convert("RGBA").getpixel((0, 0)) == (255,) * 4
+
+
+def test_a_lone_surrogate_is_named(send):
+    with pytest.raises(InvalidArgumentError, match=r"object 'odd'.*key.*surrogate"):
+        send({"odd": Object(b"photo", key="\ud800")})
 
 
 def test_an_image_too_large_to_send_is_named(send):
