@@ -21,7 +21,9 @@ ARG DEVICE=cpu
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp lexpact \
     && install -d -o lexpact -g lexpact /data
 COPY --from=build /opt/lexpact /opt/lexpact
+# GKE mounts the GPU's driver in /usr/local/nvidia, and doesn't tell the loader.
 ENV PATH=/opt/lexpact/venv/bin:$PATH \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
     LEXPACT_CACHE_DIR=/opt/lexpact/models \
     LEXPACT_DEVICE=$DEVICE \
     LEXPACT_HOST=0.0.0.0 \
