@@ -1,5 +1,6 @@
 """Real servers in processes of their own, on loopback. Their programs must be on the PATH."""
 
+import itertools
 import os
 import re
 import shutil
@@ -15,11 +16,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+import yaml
 
 from helpers import wait_until
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
-CHART = DEPLOY / "helm/lexpact"
+CHART, COMPOSE = DEPLOY / "helm/lexpact", DEPLOY / "compose"
 
 _handed_out = set()
 
@@ -48,9 +50,9 @@ def http_status(url):
         return None
 
 
-def listens(port):
+def listens(port, host="127.0.0.1"):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        return probe.connect_ex((host, port)) == 0
 
 
 @contextmanager
@@ -116,26 +118,98 @@ class Replica:
         return self.process.wait(60)
 
 
+def rendered(*flags, name="lexpact"):
+    """The chart's objects, by kind and name."""
+    command = "helm", "template", name, CHART, "--namespace", "homes", *flags
+    objects = filter(None, yaml.safe_load_all(subprocess.check_output(command)))
+    return {(each["kind"], each["metadata"]["name"]): each for each in objects}
+
+
+def compose_services():
+    return yaml.safe_load((COMPOSE / "compose.yaml").read_text())["services"]
+
+
+class Names:
+    """The records that a CoreDNS serves."""
+
+    def __init__(self, folder, host):
+        self.host, self.port = host, free_port()
+        self._zone, self._serials = folder / "zone", itertools.count(1)
+        self.publish([])
+
+    def publish(self, records):
+        start = f". SOA dns. admin. {next(self._serials)} 60 60 60 30"
+        (draft := self._zone.with_suffix(".new")).write_text(
+            "\n".join(["$TTL 30", start, *records])
+        )
+        draft.replace(self._zone)
+
+    def publish_pods(self, objects, ready):
+        """As a cluster's CoreDNS answers for the chart's headless Service, given `host:port`s."""
+        service = objects["Service", "lexpact-replicas"]["spec"]
+        assert service["clusterIP"] == "None" and not service.get("publishNotReadyAddresses")
+        (port_name,) = (each["name"] for each in service["ports"] if each["targetPort"] == "grpc")
+        name, records = "lexpact-replicas.homes.svc.cluster.local.", []
+        for host, port in (address.split(":") for address in ready):
+            pod = f"{host.replace('.', '-')}.{name}"
+            place = f"_{port_name}._tcp.{name} SRV 0 {100 // len(ready)} {port} {pod}"
+            records += [f"{name} A {host}", f"{pod} A {host}", place]
+        self.publish(records)
+
+
 @contextmanager
-def nginx(folder, port):
-    """`folder` has the three files of its settings."""
-    user = ["-g", "user root;"] if os.geteuid() == 0 else []  # or its workers can't read `folder`
-    with process("nginx", "-p", folder, "-e", "stderr", "-c", folder / "nginx.conf", *user):
+def name_server(folder, host="127.0.0.1"):
+    names = Names(folder, host)
+    plugins = f"bind {host}", "loadbalance", "file zone {", "reload 100ms", "}"
+    (folder / "Corefile").write_text("\n".join([f".:{names.port} {{", *plugins, "}"]))
+    with process("coredns", cwd=folder, stdout=subprocess.DEVNULL):
+        wait_until(lambda: listens(names.port, host))
+        yield names
+
+
+@contextmanager
+def nginx(folder, command, files, moves):
+    """Runs a proxy's container as a process. Only its paths and ports are moved."""
+    port = free_port()
+    folder.mkdir(exist_ok=True)
+    moves = moves | {"/etc/lexpact": folder, "/tmp": folder}
+    moves["listen 50051"] = f"listen 127.0.0.1:{port}"
+    if os.geteuid() == 0:  # or its workers can't read `folder`
+        moves["daemon off;"] = "daemon off; user root;"
+
+    def moved(text):
+        return re.sub("|".join(map(re.escape, moves)), lambda old: str(moves[old[0]]), text)
+
+    for name, text in files.items():
+        (folder / name).write_text(moved(text))
+    with process(*map(moved, command)):
         wait_until(lambda: listens(port), 20)
         yield f"127.0.0.1:{port}"
 
 
-@contextmanager
+def chart_proxy(folder, objects, names, secrets=None):
+    (container,) = objects["Deployment", "lexpact-proxy"]["spec"]["template"]["spec"]["containers"]
+    servers = f"search svc.cluster.local\nnameserver {names.host}\nnameserver 127.0.0.99\n"
+    files = objects["ConfigMap", "lexpact-proxy"]["data"] | {"resolv.conf": servers}
+    moves = {
+        "/etc/resolv.conf": folder / "resolv.conf",
+        " valid=": f":{names.port} valid=",
+        "/secrets": secrets,
+    }
+    return nginx(folder, container["command"], files, moves)
+
+
+def compose_proxy(folder, moves, replaced_files=()):
+    service = compose_services()["proxy"]
+    mounts = (volume.split(":") for volume in service["volumes"])
+    files = {Path(target).name: (COMPOSE / source).read_text() for source, target, _ in mounts}
+    return nginx(folder, service["command"], files | dict(replaced_files), moves)
+
+
 def proxy(folder, replicas):
-    """The shipped settings, as Compose has them but for the addresses."""
-    port = free_port()
-    shutil.copy(CHART / "files/nginx.conf", folder)
-    listen = (DEPLOY / "compose/listen.conf").read_text().replace("50051", f"127.0.0.1:{port}")
-    (folder / "listen.conf").write_text(listen)
+    """Compose's proxy, with addresses for names."""
     servers = (f"server 127.0.0.1:{replica.port} fail_timeout=1s;\n" for replica in replicas)
-    (folder / "replicas.conf").write_text("".join(servers))
-    with nginx(folder, port) as address:
-        yield address
+    return compose_proxy(folder, {}, {"replicas.conf": "".join(servers)})
 
 
 @contextmanager

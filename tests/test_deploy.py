@@ -3,31 +3,40 @@
 import json
 import os
 import re
-import socketserver
 import ssl
 import subprocess
 import sys
-import threading
 import urllib.error
 import urllib.parse
 import urllib.request
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
-import yaml
 
 from helpers import COLORS, issue, teach, wait_until
 from lexpact.server.keys import add_key
 from lexpact_client import Client, LexpactError, Tls
-from services import CHART, DEPLOY, free_port, http_status, nginx, process
+from services import (
+    CHART,
+    COMPOSE,
+    DEPLOY,
+    chart_proxy,
+    free_port,
+    http_status,
+    name_server,
+    process,
+    rendered,
+)
 
 pytestmark = pytest.mark.ci
 
 SECURE = "--set", "tls.secret=certs,tls.mutual=true,tls.serverName=localhost"
+EXTRA_ENV = "--set-json", 'extraEnv=[{"name": "LEXPACT_TENANT_RATE", "value": "321"}]'
 EVERYTHING = "autoscaling.enabled monitoring.serviceMonitor monitoring.alerts monitoring.dashboard"
 VARIANTS = {
     "default": (),
-    "everything": (*SECURE, *(f"--set={name}=true" for name in EVERYTHING.split())),
+    "everything": (*SECURE, *EXTRA_ENV, *(f"--set={name}=true" for name in EVERYTHING.split())),
+    "reused": ("--set", "proxy.sysctls=null,extraEnv=null"),  # as under --reuse-values
     "gpu": ("-f", CHART / "values-gpu.yaml", "--set", "proxy.enabled=false"),
     "sqlite": ("--set", "store.type=sqlite,replicas=1,auth.keysSecret=,auth.mesh=true"),
 }
@@ -37,14 +46,8 @@ def run(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 
-def rendered(*flags, name="lexpact"):
-    result = run("helm", "template", name, CHART, "--namespace", "homes", *flags)
-    assert result.returncode == 0, result.stderr
-    return list(filter(None, yaml.safe_load_all(result.stdout)))
-
-
 def test_the_proto_the_chart_and_the_compose_file_pass_their_linters():
-    compose = "docker-compose", "-f", DEPLOY / "compose/compose.yaml", "config"
+    compose = "docker-compose", "-f", COMPOSE / "compose.yaml", "config"
     charts = (("helm", "lint", "--strict", CHART, *flags) for flags in VARIANTS.values())
     for command in (("buf", "lint"), compose, *charts):
         result = run(*command, cwd=DEPLOY.parent, env=os.environ | {"POSTGRES_PASSWORD": "any"})
@@ -140,7 +143,7 @@ def test_an_api_server_accepts_the_chart_at_the_restricted_level(kubernetes):
 
     kinds = set()
     for name, flags in VARIANTS.items():
-        for body in rendered(*flags, name=name):
+        for body in rendered(*flags, name=name).values():
             assert create(body) == (201, None)
             kinds.add(body["kind"])
             if body["kind"] == "Deployment":  # the level is enforced on pods
@@ -156,46 +159,22 @@ def test_an_api_server_accepts_the_chart_at_the_restricted_level(kubernetes):
     assert create(pod | {"metadata": {"name": "unrestricted"}})[0] == 403
 
 
-@contextmanager
-def name_server():
-    """Answers every question with 127.0.0.1."""
-
-    class Answer(socketserver.BaseRequestHandler):
-        def handle(self):
-            question, connection = self.request
-            header = question[:2] + bytes.fromhex("8180 0001 0001 0000 0000")
-            record = bytes.fromhex("c00c 0001 0001 00000005 0004 7f000001")
-            connection.sendto(header + question[12:] + record, self.client_address)
-
-    with socketserver.UDPServer(("127.0.0.1", 0), Answer) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"127.0.0.1:{server.server_address[1]}"
-        server.shutdown()
-
-
 @pytest.fixture(scope="module")
 def released(postgres, tmp_path_factory):
     """The chart's server and proxy as processes. Only the mounts and the ports are moved."""
-    root, port, metrics, entry = tmp_path_factory.mktemp("pod"), *(free_port() for _ in range(3))
+    root, port, metrics = tmp_path_factory.mktemp("pod"), free_port(), free_port()
     tls = issue(root / "secrets/tls")
     (root / "secrets/keys").mkdir()
     key = add_key(root / "secrets/keys/keys.toml", "acme", True, "")
 
     def moved(text):
-        text = text.replace("listen 50051", f"listen 127.0.0.1:{entry}").replace(
-            "=9090", f"={metrics}"
-        )
-        return (
-            text.replace("/secrets/", f"{root}/secrets/")
-            .replace(":50051", f":{port}")
-            .replace("=50051", f"={port}")
-        )
+        text = text.replace("=9090", f"={metrics}").replace("=50051", f"={port}")
+        return text.replace("/secrets/", f"{root}/secrets/")
 
     with ExitStack() as stack:
-        values = f"proxy.resolver={stack.enter_context(name_server())},settings.trial-ttl=1000000"
-        objects = {
-            (o["kind"], o["metadata"]["name"]): o for o in rendered(*SECURE, "--set", values)
-        }
+        objects = rendered(*SECURE, *EXTRA_ENV, "--set", "settings.trial-ttl=1000000")
+        names = stack.enter_context(name_server(root))
+        names.publish_pods(objects, [f"127.0.0.1:{port}"])
         (container,) = objects["Deployment", "lexpact"]["spec"]["template"]["spec"]["containers"]
         secret = postgres.new_store()
         variables = os.environ | {
@@ -210,15 +189,17 @@ def released(postgres, tmp_path_factory):
         wait_until(lambda: http_status(f"http://127.0.0.1:{metrics}{probes[0]}") == 200, 180)
         assert http_status(f"http://127.0.0.1:{metrics}{probes[1]}") == 503  # it isn't warm yet
         wait_until(lambda: http_status(f"http://127.0.0.1:{metrics}{probes[1]}") == 200, 180)
-        for name, text in objects["ConfigMap", "lexpact-proxy"]["data"].items():
-            (root / name).write_text(moved(text))
-        yield stack.enter_context(nginx(root, entry)), key, tls, metrics, root
+        address = stack.enter_context(chart_proxy(root, objects, names, root / "secrets"))
+        with Client(address, api_key=key, tls=tls) as client:
+            client.info()  # retried until the proxy has looked the replica up
+        yield address, key, tls, metrics, root
 
 
 def test_the_server_and_proxy_run_as_the_chart_renders_them(released, photos, tmp_path):
     address, key, tls, _, root = released
     with Client(address, api_key=key, tls=tls) as client:
         assert client.info().limits["trial_ttl_seconds"] == 1_000_000
+        assert client.info().limits["tenant_calls_per_second"] == 321
         teach(session := client.session("secret-person"), "my secret", photos, "cat")
         session.export_to(tmp_path / "export")
         assert session.import_from(tmp_path / "export", replace=True) == 1

@@ -13,6 +13,8 @@ resources:
   limits: { memory: 4Gi }
 # Any other flag of `lexpact serve`, such as {preset: paper, retention-days: 365}.
 settings: {}
+# The server's other variables, each a name with a value or a valueFrom.
+extraEnv: []
 # For example a prior of your own, to name in `settings`.
 extraVolumes: []
 extraVolumeMounts: []
@@ -45,7 +47,11 @@ proxy:
   image: nginxinc/nginx-unprivileged:1.28-alpine
   replicas: 2
   clusterDomain: cluster.local
-  resolver: kube-dns.kube-system.svc.cluster.local
+  resolver: "" # by default, the pod's own DNS server
+  sysctls: # a replica that vanishes mid-call is noticed in 10 s; null if your cluster forbids them
+    net.ipv4.tcp_keepalive_time: 4
+    net.ipv4.tcp_keepalive_intvl: 2
+    net.ipv4.tcp_keepalive_probes: 3
   resources:
     requests: { cpu: 100m, memory: 64Mi }
     limits: { memory: 512Mi }

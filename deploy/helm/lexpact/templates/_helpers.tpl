@@ -27,6 +27,12 @@ securityContext:
   fsGroup: 10001
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: { type: RuntimeDefault }
+  {{- if and (eq (last .) "proxy") (first .).Values.proxy.sysctls }}
+  sysctls:
+    {{- range $name, $value := (first .).Values.proxy.sysctls }}
+    - { name: {{ $name }}, value: {{ quote $value }} }
+    {{- end }}
+  {{- end }}
 topologySpreadConstraints:
   - maxSkew: 1
     topologyKey: kubernetes.io/hostname

@@ -8,9 +8,17 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 data:
   nginx.conf: {{ .Files.Get "files/nginx.conf" | quote }}
+  start.sh: |
+    set -e
+    # nginx doesn't read resolv.conf. Only its first server is sure to know the cluster's names.
+    own=$(awk '$1 == "nameserver" { print ($2 ~ /:/ ? "[" $2 "]" : $2); exit }' /etc/resolv.conf)
+    echo "resolver {{ .Values.proxy.resolver | default "$own" }} valid=2s ipv6=off;" > /tmp/resolver.conf
+    exec nginx -p /tmp -e stderr -c /etc/lexpact/nginx.conf
   replicas.conf: |
-    resolver {{ .Values.proxy.resolver }} valid=2s ipv6=off;
-    server {{ $name }}-replicas.{{ .Release.Namespace }}.svc.{{ .Values.proxy.clusterDomain }}:50051 resolve fail_timeout=1s;
+    include /tmp/resolver.conf;
+    # nginx hashes names, not addresses, and only SRV records give each pod a name. Their weights
+    # change with the number of pods, which would move more sessions. Any weight but 1 overrides them.
+    server {{ $name }}-replicas.{{ .Release.Namespace }}.svc.{{ .Values.proxy.clusterDomain }} service=grpc resolve weight=10 fail_timeout=1s;
   listen.conf: |
     http2 on;
     {{- if not .Values.tls.secret }}
@@ -54,7 +62,7 @@ spec:
       containers:
         - name: nginx
           image: {{ .Values.proxy.image | quote }}
-          command: [nginx, -p, /tmp, -e, stderr, -c, /etc/lexpact/nginx.conf]
+          command: [sh, /etc/lexpact/start.sh]
           ports:
             - { name: grpc, containerPort: 50051 }
           readinessProbe:
