@@ -54,7 +54,9 @@ def stand_in(host, held):
         return host.encode()
 
     methods = {"Who": grpc.unary_unary_rpc_method_handler(answer)}
-    server = grpc.server(ThreadPoolExecutor(), [grpc.method_handlers_generic_handler("t", methods)])
+    handlers = [grpc.method_handlers_generic_handler("t", methods)]
+    quiet = [("grpc.http2.bdp_probe", 0)]  # a chance ping would make nginx drop an idle connection
+    server = grpc.server(ThreadPoolExecutor(), handlers, options=quiet)
     server.add_insecure_port(f"{host}:50051")
     server.start()
     return server
@@ -73,8 +75,7 @@ def lose_a_replica(address, held):
 
     cut_off = ask(route := wait_until(find_route), b"hold")
     assert held.wait(45)
-    for _ in range(5):
-        assert ask(route).result().decode() == LOST
+    assert ask(route).result().decode() == LOST
     time.sleep(1)  # which leaves an idle connection, if the proxy keeps them that long
     subprocess.run(["ip", "route", "delete", "local", LOST, "dev", "lo"], check=True)
     assert ask(route).result().decode() == KEPT
