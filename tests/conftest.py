@@ -66,12 +66,22 @@ def postgres():
         yield running
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.ci)])
+@pytest.fixture(scope="session")
+def pgbouncer(postgres):
+    from services import PgBouncer
+
+    with closing(PgBouncer(postgres)) as running:
+        yield running
+
+
+@pytest.fixture(
+    params=["sqlite", *(pytest.param(n, marks=pytest.mark.ci) for n in ("postgres", "pgbouncer"))]
+)
 def store(request, tmp_path):
     """An empty store of each kind: a file's path, or a URL."""
     if request.param == "sqlite":
         return tmp_path / "store.db"
-    return request.getfixturevalue("postgres").new_store()
+    return request.getfixturevalue(request.param).new_store()
 
 
 @pytest.fixture(scope="session")

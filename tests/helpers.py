@@ -20,6 +20,7 @@ from lexpact.perception.colors import RGB, color_bytes
 from lexpact.store.schema import metadata
 from lexpact_client import Color, Tls
 
+FIXTURES = Path(__file__).with_name("fixtures")
 COLORS = {"teal": Color.hsl(180, 60, 50), "red": Color.hsl(0, 85, 50), "sun": Color.hsl(55, 90, 50)}
 PIECES = "get me |please |, thanks|. |not |the |no|red |🙏|💊|zorvx |我的|\u0301|\n|?|it ".split(
     "|"
@@ -62,15 +63,20 @@ def store_url(store):
     return f"sqlite:///{store}" if isinstance(store, Path) else store
 
 
-def query(store, statement, **values):
+def engine_of(store):
     url = store_url(store).replace("postgresql:", "postgresql+psycopg:")
-    with sql.create_engine(url, poolclass=sql.NullPool).begin() as connection:
+    return sql.create_engine(url, poolclass=sql.NullPool)
+
+
+def query(store, statement, **values):
+    with engine_of(store).begin() as connection:
         result = connection.execute(sql.text(statement), values)
         return list(map(tuple, result)) if result.returns_rows else []
 
 
 def event_types(store, session):
-    statement = "SELECT type FROM events WHERE session_id = :id ORDER BY number"
+    statement = """SELECT type FROM events JOIN sessions USING (tenant, log_id)
+        WHERE session_id = :id ORDER BY number"""
     return [kind for (kind,) in query(store, statement, id=session.id)]
 
 
@@ -87,7 +93,7 @@ def long_export(folder, trials):
         {"id": name, "key": "", "look": RGB.unpack(color_bytes(*vars(color).values()))}
         for name, color in COLORS.items()
     ]
-    lines = [{"line": "header", "lexpact_export": 1}]
+    lines = [{"line": "header", "lexpact_export": 2}]
     for n in range(trials):
         words, target = (f"shade {n}", 1 + n % 2) if n else ("my zorvex", 0)
         both = {"trial_id": f"trial-{n}", "created_at": n}

@@ -22,6 +22,7 @@ from helpers import wait_until
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
 CHART, COMPOSE = DEPLOY / "helm/lexpact", DEPLOY / "compose"
+NOBODY = "nobody" if os.geteuid() == 0 else None  # the database servers refuse to run as root
 
 _handed_out = set()
 
@@ -68,14 +69,25 @@ def process(*command, **options):
                 running.kill()
 
 
+def unprivileged_folder(parent=None):
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    if NOBODY:
+        shutil.chown(folder, NOBODY)
+    return folder
+
+
 class Postgres:
-    def __init__(self, parent=None):
-        self.folder, self.port = Path(tempfile.mkdtemp(dir=parent)), free_port()
-        self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-        if self._user:
-            shutil.chown(self.folder, self._user)
-        self._control("initdb", "-o", "-U lexpact -A trust -E UTF8 --no-locale --no-sync")
+    def __init__(self, parent=None, standby_of=None):
+        self.folder, self.port = unprivileged_folder(parent), free_port()
+        if standby_of:
+            self._command("pg_basebackup", "-d", standby_of.url, "-R", "-c", "fast", "--no-sync")
+        else:
+            self._control("initdb", "-o", "-U lexpact -A trust -E UTF8 --no-locale --no-sync")
         self.start()
+
+    @property
+    def url(self):
+        return f"postgresql://lexpact@127.0.0.1:{self.port}"
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
@@ -84,19 +96,69 @@ class Postgres:
     def crash(self):
         self._control("stop", "-m", "immediate")
 
+    def promote(self):
+        self._control("promote")
+
+    def run(self, statement):
+        with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
+            result = connection.execute(statement)
+            return [row[0] for row in result] if result.description else []
+
+    def set(self, name, value):
+        self.run(f"ALTER SYSTEM SET {name} = '{value}'")
+        self._control("reload")
+
     def new_store(self):
-        server, name = f"postgresql://lexpact@127.0.0.1:{self.port}", f"s{uuid.uuid4().hex}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        name = f"s{uuid.uuid4().hex}"
+        self.run(f"CREATE DATABASE {name}")
+        return f"{self.url}/{name}"
 
     def close(self):
-        self.crash()
+        if (self.folder / "data/postmaster.pid").exists():
+            self.crash()
         shutil.rmtree(self.folder)
 
     def _control(self, *arguments):
-        command = ["pg_ctl", "-s", "-D", self.folder / "data", *arguments]
-        subprocess.run(command, check=True, user=self._user, cwd=self.folder)
+        self._command("pg_ctl", "-s", *arguments)
+
+    def _command(self, program, *arguments):
+        command = [program, "-D", self.folder / "data", *arguments]
+        subprocess.run(command, check=True, user=NOBODY, cwd=self.folder)
+
+
+class PgBouncer:
+    """In transaction mode, handing its few connections round."""
+
+    def __init__(self, postgres):
+        self._postgres, self.folder, self.port = postgres, unprivileged_folder(), free_port()
+        (self.folder / "users").write_text('"lexpact" ""\n')
+        settings = f"""[databases]
+            * = host=127.0.0.1 port={postgres.port}
+            [pgbouncer]
+            listen_addr = 127.0.0.1
+            listen_port = {self.port}
+            unix_socket_dir =
+            auth_type = trust
+            auth_file = users
+            pool_mode = transaction
+            default_pool_size = 3
+            server_round_robin = 1
+            server_idle_timeout = 2
+        """
+        (self.folder / "pgbouncer.ini").write_text("\n".join(map(str.strip, settings.splitlines())))
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        self._process = subprocess.Popen(
+            [program, "-q", "pgbouncer.ini"], user=NOBODY, cwd=self.folder
+        )
+        wait_until(lambda: listens(self.port))
+
+    def new_store(self):
+        return self._postgres.new_store().replace(f":{self._postgres.port}/", f":{self.port}/")
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self.folder)
 
 
 class Replica:

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from helpers import chances, encoded, row_counts, teach
+from helpers import chances, encoded, refusal, row_counts, teach
 from lexpact.prior_files import SHIPPED
 from lexpact_client import Color, FailedPreconditionError, InvalidArgumentError, NotFoundError
 from lexpact_client.v1 import lexpact_pb2 as pb
@@ -181,3 +181,12 @@ def test_metrics_count_calls_and_hold_no_user_text(client):
         text = page.read().decode()
     assert 'lexpact_calls_total{rpc="Listen",status="OK"}' in text
     assert "secret" not in text
+
+
+def test_a_lone_surrogate_is_a_typed_error(channel):
+    request = listen(utterance="red ???")[1].SerializeToString()
+    call = channel.unary_unary("/lexpact.v1.LexpactService/Listen")
+    reason, message = refusal(
+        call, request.replace(b"???", "\ud83d".encode(errors="surrogatepass"))
+    )
+    assert reason == "INVALID_FIELD" and "surrogate" in message

@@ -23,11 +23,13 @@ PROTO = (ROOT / "protos/lexpact/v1/lexpact.proto").read_text()
 LEAVES = {"model", "pragmatics", "language", "perception"}
 MAY_IMPORT = {leaf: set() for leaf in LEAVES} | {
     "agent": LEAVES,
-    "sessions": LEAVES | {"agent"},
-    "server": LEAVES | {"agent", "sessions"},
+    "store": {"perception"},
+    "runtime": LEAVES | {"agent", "store"},
+    "calls": LEAVES | {"agent", "store", "runtime"},
+    "server": LEAVES | {"agent", "store", "runtime", "calls"},
     "games": LEAVES,
     "training": LEAVES | {"games"},
-    "bench": LEAVES | {"games", "training", "agent", "server"},
+    "bench": LEAVES | {"games", "training", "agent", "store", "server"},
 }
 
 
@@ -43,7 +45,9 @@ def test_imports_run_one_way(package):
     used = {module.split(".")[1] for module in modules if module.startswith("lexpact.")}
     assert used & {*MAY_IMPORT, "cli"} <= MAY_IMPORT[package] | {package}
     if package != "bench":
-        assert all(".v1." in module for module in modules if module.startswith("lexpact_client"))
+        of_sdk = {m.split(".")[1] for m in modules if m.startswith("lexpact_client")}
+        assert of_sdk <= {"v1", "levels"}
+    assert package == "store" or not any(module.startswith("sqlalchemy") for module in modules)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +55,8 @@ def test_imports_run_one_way(package):
     [
         ("lexpact_client", "torch numpy PIL lexpact"),
         ("lexpact.cli.main", "torch"),
+        ("lexpact.runtime.scheduler", "torch"),
+        ("lexpact.perception.decoding_process", "torch grpc"),
         ("lexpact.agent.agent", "spacy onnxruntime transformers"),
     ],
 )

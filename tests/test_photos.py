@@ -87,6 +87,11 @@ KINDS = {
     "grey": (lambda p: encoded(p.convert("L"), "JPEG", quality=95), grey),
     "palette": (lambda p: encoded(p.quantize()), same),
     "16-bit PNG": (lambda p: encoded(deep(p, np.uint16, 65535)), grey),
+    "10 bits in a 16-bit PNG": (lambda p: encoded(deep(p, np.uint16, 1023)), grey),
+    "alpha 0 everywhere": (
+        lambda p: encoded(Image.merge("RGBA", [*p.split(), Image.new("L", p.size)])),
+        lambda p: p,
+    ),
     "16-bit TIFF": (lambda p: encoded(deep(p, ">u2", 65535), "TIFF"), grey),
     "float TIFF": (lambda p: encoded(deep(p, np.float32, 1), "TIFF"), grey),
     "alpha": (lambda p: encoded(framed(p, "RGBA", 0)), lambda p: framed(p, "RGB", "white")),

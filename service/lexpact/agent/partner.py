@@ -12,6 +12,7 @@ from lexpact.agent.memory import NameMemory
 from lexpact.agent.state import State
 from lexpact.model.decoder import Decoder, Weights
 from lexpact.model.prior import section
+from lexpact.pacing import checkpoint
 
 
 class PartnerModel:
@@ -45,6 +46,7 @@ class PartnerModel:
 
     def log_likelihoods(self, text: str, context: Context) -> torch.Tensor:
         """(objects,) Eq. 3, before the softmax."""
+        checkpoint()
         tokens = [self.vocabulary.encode(text)]
         return self.decoder().log_likelihoods(tokens, self.features(context))[0].cpu()
 

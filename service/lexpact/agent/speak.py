@@ -13,6 +13,7 @@ from lexpact.language.noun_phrases import is_fluent
 from lexpact.language.text import plain
 from lexpact.model.packing import BOUNDARY
 from lexpact.model.search import beam_search
+from lexpact.pacing import checkpoint
 
 _SPARES = 4  # hypotheses beyond those asked for, since some may be ill-formed
 _ATTEMPTS = 8  # searches, each without the denied words of the one before
@@ -48,6 +49,7 @@ def speak(
         sketch = partner.prior.sketch if search.shortlist else None
         cached = list(map(partner.vocabulary.encode, ground.coinages)) if adapted else []
         for _ in range(1 if adapted else _ATTEMPTS):
+            checkpoint()
             found = beam_search(
                 decoder, features, search, wanted, kind.once_only, bias, cached, sketch
             )

@@ -24,7 +24,7 @@ from lexpact.errors import Reason, RefusedError
 from lexpact.kinds import KindName
 from lexpact.language.request import Act, text_of
 from lexpact.language.text import plain, tidy
-from lexpact.pacing import checkpoint
+from lexpact.pacing import checkpoint, stop_if_unwanted
 from lexpact.runtime.runtime import Runtime
 from lexpact.runtime.ticket import Ticket
 from lexpact.runtime.wording import BELIEF
@@ -184,6 +184,7 @@ def _commit(
     write: Callable[[SessionLog], Reply],
     ticket: Ticket,
 ) -> Reply:
+    stop_if_unwanted()
     reply = commit(runtime.database, call, reply_type, write)
     ticket.lap("store")
     return reply

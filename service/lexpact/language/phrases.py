@@ -18,6 +18,7 @@ _PACKAGE = "spacy-model-en_core_web_sm-3.8.0-pyhd8ed1ab_0"
 _PACKAGE_SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
 _PIPELINE = "site-packages/en_core_web_sm/en_core_web_sm-3.8.0"
 
+_MOST_WORDS = 100  # every tenant waits for the parser
 _DENIALS = frozenset("except instead neither nor not than unlike without".split())
 
 
@@ -35,9 +36,10 @@ class PhraseParser:
 
     def sub_phrases(self, utterance: str) -> list[str]:
         """The whole utterance, then its noun phrases, as plain text."""
+        start = " ".join(tidy(utterance).split()[:_MOST_WORDS])
         # Without the zone, spaCy would keep every word that it ever saw.
         with self._lock, self._pipeline.memory_zone():
-            names = [_name(chunk) for chunk in self._pipeline(tidy(utterance)).noun_chunks]
+            names = [_name(chunk) for chunk in self._pipeline(start).noun_chunks]
         return list(dict.fromkeys(filter(None, [plain(utterance), *names])))
 
 

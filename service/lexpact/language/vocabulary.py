@@ -9,7 +9,7 @@ from lexpact.limits import abridged
 
 # Token 0, which opens and closes an utterance. `plain` never lets its NUL through.
 _BOUNDARY_PIECE = "\0"
-MOST_TOKENS = 256  # the longest text has about so many in English, and 12 times more in Chinese
+_MOST_TOKENS = 128  # about 90 English words; 1,000 Chinese characters would make 3,000
 _REPEATABLE = frozenset({"the", "and"})
 
 
@@ -45,7 +45,7 @@ class Vocabulary:
 
     def encode(self, text: str) -> tuple[int, ...]:
         """Of a very long text, its start and its end."""
-        return tuple(abridged(self._tokenizer.encode(text).ids, MOST_TOKENS))
+        return tuple(abridged(self._tokenizer.encode(text).ids, _MOST_TOKENS))
 
     def decode(self, tokens: Sequence[int]) -> str:
         return self._tokenizer.decode(list(tokens)).strip()

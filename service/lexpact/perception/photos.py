@@ -133,13 +133,22 @@ def _stored(picture: Image.Image) -> bytes:
 
 def _resizable(picture: Image.Image) -> Image.Image:
     if picture.mode[0] in "IF":  # convert() would clip deep greys to white
-        levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0)
-        depths = [65535] if ";16" in picture.mode else [1, 255, 65535]
-        white = next((depth for depth in depths if levels.max() <= depth), levels.max())
-        return Image.fromarray((levels.clip(0) * (255 / white)).round().astype(np.uint8))
+        levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0).clip(0)
+        return Image.fromarray((levels * (255 / _white(picture, levels))).round().astype(np.uint8))
     if picture.mode in ("1", "P", "PA") or "transparency" in picture.info:
-        return picture.convert("RGBA")
+        picture = picture.convert("RGBA")
+    if picture.mode in ("LA", "RGBA") and not picture.getchannel("A").getbbox():
+        picture.putalpha(255)  # a camera's fourth byte is often just padding
     return picture
+
+
+def _white(picture: Image.Image, levels: np.ndarray) -> float:
+    from lexpact_client.levels import FULL_RANGE, white_level  # as the SDK reads an array
+
+    brightest = float(levels.max())
+    if picture.mode == "F" or brightest > FULL_RANGE:
+        return next((white for white in (1, 255, FULL_RANGE) if brightest <= white), brightest)
+    return white_level(np.flatnonzero(np.bincount(levels.astype(np.uint16).ravel())).tolist())
 
 
 def _in_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:

@@ -16,7 +16,7 @@ from lexpact.pacing import Pace, checkpoint, paced
 from lexpact.runtime.ticket import Ticket
 
 _HEAD_START = 0.5  # seconds of work that a tenant may come back with, over the least served
-_SLACK = 0.1  # seconds by which a tenant may lead without waiting
+_SLACK = 0.2  # seconds by which a tenant may lead, or work after a rest, without waiting
 _EXPECTED = 5.0  # seconds after its last job, for which a core is kept free for a tenant
 _POLL, _POLL_BEHIND = 0.02, 0.25  # seconds, for the first of a tenant's waiting jobs and the rest
 
@@ -24,6 +24,7 @@ _POLL, _POLL_BEHIND = 0.02, 0.25  # seconds, for the first of a tenant's waiting
 @dataclass(eq=False)
 class _Account:
     served: float = -math.inf  # seconds, on a clock that all accounts share
+    rested: float = 0.0  # what it had been served when it last had no job
     jobs: int = 0
     running: int = 0
     last_job: float = 0.0
@@ -38,13 +39,20 @@ class Pacer:
         self._charged_at = time.monotonic()
         self._lock = threading.Lock()
 
+    @property
+    def jobs(self) -> int:
+        with self._lock:
+            return sum(account.jobs for account in self._accounts.values())
+
     @contextmanager
     def working(self, ticket: Ticket) -> Iterator[None]:
         """Starts with a checkpoint."""
         with self._lock:
             self._charge()
             account = self._accounts.setdefault(ticket.tenant, _Account())
-            account.served = max(account.served, self._clock - _HEAD_START)
+            if not account.jobs:
+                head_start = _HEAD_START * any(other.jobs for other in self._accounts.values())
+                account.rested = account.served = max(account.served, self._clock - head_start)
             account.jobs += 1
             account.running += 1
         try:
@@ -83,7 +91,8 @@ class Pacer:
     def _may_run(self, account: _Account, running: int) -> bool:
         """Beside this many of its own jobs."""
         others = [other for other in self._accounts.values() if other is not account]
-        if any(other.jobs and other.served < account.served - _SLACK for other in others):
+        least = min((other.served for other in others if other.jobs), default=math.inf)
+        if account.served > max(least, account.rested) + _SLACK:
             return False
         recent = self._charged_at - _EXPECTED
         is_contended = any(other.jobs or other.last_job > recent for other in others)

@@ -40,6 +40,7 @@ class Metrics:
         self.gauge("warm_sessions", "Sessions in memory.", lambda: len(agents))
         self.gauge("cache_bytes", "Memory of the warm sessions.", lambda: agents.cached_bytes)
         self.gauge("calls_waiting", "Calls in the queue.", lambda: queue.calls_waiting)
+        self.gauge("jobs_running", "Calls and updates at work.", lambda: runtime.pacer.jobs)
         self.gauge("updates_waiting", "Sessions yet to learn.", lambda: queue.background_backlog)
         self.gauge("update_lag_seconds", "Their longest wait.", lambda: queue.background_lag)
         self.gauge("rebuilds", "Long replays, running or not.", lambda: runtime.learning.rebuilds)

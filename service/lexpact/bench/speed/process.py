@@ -25,6 +25,7 @@ class Server:
     store: Path
     client: Client
     start_seconds: float
+    pid: int
 
     def metric(self, name: str) -> float:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -48,7 +49,8 @@ def serving(store: Path, *flags: str) -> Iterator[Server]:
             if not (found := re.search(r"on (\S+), .* at (\S+)", line)):
                 raise LexpactError("The server didn't start.")
             with Client(found[1], timeout=_TIMEOUT_SECONDS) as client:
-                yield Server(found[1], found[2], store, client, time.perf_counter() - started)
+                took = time.perf_counter() - started
+                yield Server(found[1], found[2], store, client, took, process.pid)
         finally:
             process.terminate()
             process.communicate()

@@ -11,6 +11,7 @@ from lexpact.bench.speed import calls, interfaces, load
 from lexpact.bench.speed.baseline import time_baseline
 from lexpact.bench.speed.growth import growth_rows
 from lexpact.bench.speed.process import serving
+from lexpact.bench.speed.tenants import tenant_rows
 from lexpact.bench.speed.timing import timing_row
 from lexpact.bench.speed.workload import Workload
 from lexpact.model_cache import cache_root
@@ -51,6 +52,9 @@ def report(parts: Collection[str], device: torch.device, quick: bool) -> Report:
                 result.tables["Five times capacity"] = load.overload_rows(
                     server, work, 2 * duration
                 )
+        if "tenants" in parts:
+            rows = tenant_rows(Path(name), flags, work, 2 * duration, 1 if quick else 48)
+            result.tables["Beside a heavy tenant"] = rows
         if "memory" in parts:
             with serving(store, *flags, "--cache-mb", str(_MEMORY_CACHE_MB)) as server:
                 rows = load.memory_rows(server, work, 20 if quick else 10_000)

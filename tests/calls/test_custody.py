@@ -14,6 +14,7 @@ import pytest
 
 from helpers import (
     COLORS,
+    FIXTURES,
     chances,
     lexpact,
     long_export,
@@ -37,8 +38,7 @@ from lexpact_client import (
     Object,
 )
 
-EXPORT = Path(__file__).parent / "fixtures/export-1.jsonl"
-WITH_TEACH = EXPORT.with_name("export-2.jsonl")
+EXPORT = FIXTURES / "export-2.jsonl"
 
 
 def play(session, pictures):
@@ -138,17 +138,12 @@ def test_export_delete_import_gives_the_same_answers(serve, store, pictures, tmp
         assert session.import_from(file, replace=True)  # the failed export left the file whole
 
 
-def test_an_export_of_format_1_opens_whole(serve, store, pictures, tmp_path):
+def test_an_export_of_each_format_opens_whole(serve, store, pictures, tmp_path):
     as_windows_saves = tmp_path / "export.jsonl"
     as_windows_saves.write_bytes(b"\xef\xbb\xbf" + EXPORT.read_bytes().replace(b"\n", b"\r\n\r\n"))
     with serve(store) as client:
-        for file, events in (
-            (EXPORT, 9),
-            (as_windows_saves, 9),
-            (WITH_TEACH, 10),
-            (EXPORT.with_name("export-3.jsonl"), 10),
-        ):
-            assert (session := client.session(file.name)).import_from(file) == events
+        for file in (EXPORT, as_windows_saves, FIXTURES / "export-3.jsonl"):
+            assert (session := client.session(file.name)).import_from(file) == 10
             assert session.listen("my zorvex", pictures).choice == "cat"
             assert session.listen("the blørp mug", pictures).choice == "coffee"
             assert session.listen("the quuxy one", COLORS).choice == "teal"
@@ -160,7 +155,8 @@ def test_an_export_of_format_1_opens_whole(serve, store, pictures, tmp_path):
     [
         (lambda data: b"", "not the start"),
         (lambda data: data.decode().encode("utf-16"), "UTF-8"),
-        (lambda data: data.replace(b'export":1', b'export":4'), "format 4"),
+        (lambda data: data.replace(b'export":2', b'export":4'), "format 4"),
+        (lambda data: data.replace(b'export":2', b'export":1'), "format 1"),
         (lambda data: data[: data.rindex(b"{")], "cut short"),
         (lambda data: data + data, "follows the end"),
         (lambda data: data.replace(b'"jpeg":"', b'"jpeg":"AAAA'), "line 2.*damaged"),
@@ -199,7 +195,7 @@ def test_any_edit_of_an_export_is_refused_or_replays(session, tmp_path):
         1e300,
     )
     for _ in range(160):
-        lines = [json.loads(line) for line in WITH_TEACH.read_text(encoding="utf-8").splitlines()]
+        lines = [json.loads(line) for line in EXPORT.read_text(encoding="utf-8").splitlines()]
         lines = [line for line in lines if line["line"] != "photo"]
         for shown in (o for line in lines for o in line.get("objects", ())):
             shown["look"] = [draw.random() for _ in "rgb"]
@@ -220,7 +216,8 @@ def test_erasing_leaves_nothing_but_what_others_use(serve, store, pictures, eras
         teach(client.session("other"), "tabby", {"it": pictures["cat"]}, "it")
         play(client.session("person-17"), pictures)
         answers(client.session("person-17"), pictures)
-    assert query(store, "SELECT 1 FROM snapshots WHERE session_id = 'person-17'")
+    assert query(store, "SELECT count(*) FROM snapshots") == [(2,)]
+    ((other,),) = query(store, "SELECT log_id FROM sessions WHERE session_id = 'other'")
     with serve(store) as client, serve(store) as warm_elsewhere:
         session, elsewhere = client.session("person-17"), warm_elsewhere.session("person-17")
         assert elsewhere.listen("my zorvex", pictures).choice == "cat"
@@ -228,7 +225,7 @@ def test_erasing_leaves_nothing_but_what_others_use(serve, store, pictures, eras
 
         tables = ["trials", "trial_objects", "events", "snapshots"]
         for table in [*tables, "sessions", "receipts"] if erase == "delete" else tables:
-            assert not query(store, f"SELECT 1 FROM {table} WHERE session_id != 'other'")
+            assert not query(store, f"SELECT 1 FROM {table} WHERE log_id != :other", other=other)
         assert (row_counts(store)["looks"], row_counts(store)["vectors"]) == (1, 1)
         if isinstance(store, Path):
             content = b"".join(path.read_bytes() for path in store.parent.glob("store.db*"))
@@ -276,7 +273,8 @@ def test_unanswered_trials_expire_with_their_photos_and_idle_sessions_stay(
         now = time.time()
         with closing(Database(store_url(store))) as database, monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda: now + days_later * 86400)
-            while Janitor(database, "another release", 86400, retention).sweep():
+            janitor = Janitor(database, "another release", 86400, retention)
+            while janitor.sweep():
                 pass
         counts = row_counts(store) | {"snapshots": len(query(store, "SELECT 1 FROM snapshots"))}
         return [counts[table] for table in ("sessions", "trials", "looks", "receipts", "snapshots")]
@@ -291,6 +289,21 @@ def test_unanswered_trials_expire_with_their_photos_and_idle_sessions_stay(
     with serve(store) as client:
         assert client.session("a").listen("my zorvex", pictures, record=False).choice == "cat"
     assert sweep(31, retention=30 * 86400) == [0] * 5
+
+
+def test_a_sweep_finishes_what_a_crash_left_of_a_delete_and_of_an_import(serve, store, pictures):
+    with serve(store) as client:
+        for name in ("deleted", "abandoned", "importing"):
+            teach(client.session(name), name, {"it": pictures["cat"]}, "it")
+    for name, active_at in (("deleted", 0), ("abandoned", 9), ("importing", time.time())):
+        change = "UPDATE sessions SET session_id = NULL, active_at = :at WHERE session_id = :name"
+        query(store, change, at=active_at, name=name)
+    with closing(Database(store_url(store))) as database:
+        janitor = Janitor(database, "", 86400, None)
+        while janitor.sweep():
+            pass
+    assert query(store, "SELECT utterance FROM trials") == [("importing",)]
+    assert row_counts(store)["sessions"] == 1
 
 
 def test_a_server_sweeps_by_itself(serve, tmp_path, monkeypatch):
@@ -355,15 +368,13 @@ def test_the_commands_reach_every_call(client, session, tmp_path):
         assert "Traceback" not in result.stderr
         return result.stdout + result.stderr
 
-    assert "9" in run("import", EXPORT)
-    assert json.loads(run("list", "--json"))["events"] == 9
+    assert "10" in run("import", EXPORT)
+    assert json.loads(run("list", "--json"))["events"] == 10
     assert "the blørp mug" in run("pacts")
     assert "Undone" in run("undo", json.loads(run("history", "--json").splitlines()[0])["trial_id"])
     assert "undone: 1" in run("forget", "blørp")
     assert "Wrote" in run("export", tmp_path / "out.jsonl")
-    assert "Abort" in run("delete") and [pact.words for pact in session.pacts()] == [
-        "the quuxy one"
-    ]
+    assert "Abort" in run("delete") and len(session.pacts()) == 2
     assert "Reset" in run("reset", "--yes") and not session.pacts()
     assert "Deleted" in run("delete", "--yes")
     assert "no such session" in run("history")

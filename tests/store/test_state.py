@@ -1,6 +1,5 @@
 """The log is the truth, and the weights are a cache of it."""
 
-import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,12 +15,10 @@ from helpers import (
     row_counts,
     store_url,
     teach,
-    thumbnails,
 )
 from lexpact.errors import LexpactError
 from lexpact.store.database import Database
-from lexpact.store.schema import FORMAT_VERSION
-from lexpact_client import Color, Object, UnavailableError
+from lexpact_client import Object, UnavailableError
 
 
 def play(session, photos):
@@ -204,6 +201,7 @@ def contents(store):
     ("change", "message"),
     [
         ("UPDATE store_format SET version = 99", "format 99"),
+        ("UPDATE store_format SET version = 2", "format 2"),
         ("DROP TABLE store_format", "another program"),
     ],
 )
@@ -214,53 +212,3 @@ def test_a_newer_or_foreign_store_is_refused_untouched(store, change, message):
     with pytest.raises(LexpactError, match=message):
         Database(store_url(store))
     assert contents(store) == content
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_store_of_each_format_opens_whole(serve, tmp_path, photos, version):
-    """Each has a corrected name, a colour's name and a miss."""
-    store = tmp_path / "store.db"
-    shutil.copy(Path(__file__).parent / f"fixtures/store-{version}.db", store)
-    objects, colors = thumbnails(photos), {"a": Color.hex("#36c"), "b": Color.hex("#c33")}
-    with serve(store) as client:
-        session = client.session("partner")
-        assert session.listen("my zorvex", objects).choice == "coffee"
-        assert session.listen("blorp", colors).choice == "a"
-        assert len(session.speak("cat", objects).utterance.split()) > 8
-        assert query(store, "SELECT count(*) FROM events") == [(5,)]
-        assert len(query(store, "SELECT 1 FROM trials WHERE purge_at IS NULL")) == 3
-    Database(store_url(tmp_path / "new.db")).close()
-    layout = """SELECT m.name, c.name, c.type, c."notnull", c.pk FROM sqlite_master m
-        LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2"""
-    assert query(store, layout) == query(tmp_path / "new.db", layout)
-
-
-def test_format_3s_names_are_read_again_from_the_whole_utterances(serve, tmp_path, photos):
-    """0.4.0 kept "in the morning", "kitten" and "the other one", and had lost a room."""
-    store, objects = tmp_path / "store.db", thumbnails(photos)
-    shutil.copy(Path(__file__).parent / "fixtures/store-3-sentences.db", store)
-    names = {"the pills i need in the morning": "coffee", "kitteh": "cat", "my zorvex": "cat"}
-    rooms = {"room 12 bed 3": "red", "room 3 bed 12": "teal"}
-    with serve(store) as client:
-        session = client.session("partner")
-        assert {pact.words for pact in session.pacts()} == {*names, *rooms}
-        for meant, shown in ((names, objects), (rooms, COLORS)):
-            assert {n: session.listen(n, shown, record=False).choice for n in meant} == meant
-        ((left_open,),) = query(store, "SELECT trial_id FROM trials WHERE purge_at IS NOT NULL")
-        session.feedback(heard := session.clarify(left_open, "the cat"), target=heard.choice)
-        assert session.listen("my blorp", objects).choice == "cat"
-        assert session.forget("the pills i need in the morning") == 1
-
-
-def test_format_2_is_migrated_on_either_store(serve, store):
-    with serve(store) as client:
-        heard = client.session("a").listen("my zorvex", COLORS, request_id="listen")
-        client.session("a").feedback(heard, target="red", request_id="feedback")
-    query(store, "DROP TABLE uploads")
-    query(store, "ALTER TABLE trials DROP COLUMN belief")
-    query(store, "UPDATE store_format SET version = 2")
-    with serve(store) as client:
-        assert query(store, "SELECT request_id FROM receipts") == [("feedback",)]
-        session = client.session("a")
-        assert session.feedback(heard, target="red", request_id="feedback").event_number == 1
-        assert session.listen("my zorvex", COLORS, request_id="listen").choice == "red"

@@ -40,7 +40,8 @@ def test_a_full_server_refuses_skips_late_work_and_keeps_feedback(serve, tmp_pat
             wait_until(lambda: len(heard_texts) == len(held))
         with Client(address, timeout=0.5) as hasty, pytest.raises(DeadlineExceededError):
             hasty.session("hasty").listen("too late", COLORS)
-        held.append(pool.submit(client.session("queued").listen, "held", COLORS))
+        wait_until(lambda: metric(client, "lexpact_calls_waiting") == 0)
+        held += [pool.submit(client.session(name).listen, "held", COLORS) for name in "ab"]
         wait_until(lambda: metric(client, "lexpact_calls_waiting") == 2)
 
         with pytest.raises(OverloadedError) as refusal:
@@ -110,6 +111,7 @@ def test_an_early_pact_is_found_among_hundreds_of_frames(loaded, keyed):
 @pytest.mark.ci
 def test_the_speed_benchmark_runs_all_its_parts(tmp_path):
     parts = [f"--part={part}" for part in ("calls", "interfaces", "growth", "clients", "memory")]
+    parts.append("--part=tenants")
     result = lexpact("bench", "speed", "--quick", "--device=cpu", "--report", tmp_path, *parts)
     assert result.returncode == 0, result.stderr
     tables = json.loads((tmp_path / "speed.json").read_text())
@@ -118,3 +120,4 @@ def test_the_speed_benchmark_runs_all_its_parts(tmp_path):
     timed = " ".join(row["What"] for row in tables["One client"] + tables["Each call"])
     assert [rpc.name for rpc in SERVICE.methods if rpc.name not in timed] == ["Info"]
     assert [row["Trials"] for row in tables["Long sessions"]] == [4, 30]
+    assert all(row["Trials"] for row in tables["Beside a heavy tenant"])
