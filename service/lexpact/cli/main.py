@@ -4,6 +4,9 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
+from functools import wraps
+from importlib.util import find_spec
 
 import typer
 
@@ -17,6 +20,24 @@ from lexpact.cli.train import distill, train
 from lexpact.errors import LexpactError
 from lexpact_client import LexpactError as CallError
 
+_RESEARCH_MODULES = "matplotlib", "pandas", "sacrebleu", "statsmodels", "torchvision"
+
+
+def _needing_research(command: Callable[..., None]) -> Callable[..., None]:
+    """Checks first, since some of the extra is imported only when a long run has ended."""
+
+    @wraps(command)
+    def checked(**arguments: object) -> None:
+        torch_suffices = command is bench_speed.speed and arguments["decoder_only"]
+        if not torch_suffices and not all(map(find_spec, _RESEARCH_MODULES)):
+            raise LexpactError(
+                'This command needs the research extra. In a clone, run: pip install ".[research]"'
+            )
+        command(**arguments)
+
+    return checked
+
+
 app = typer.Typer(
     help=f"Lexpact {__version__} forms conventions with each person that it talks to.",
     no_args_is_help=True,
@@ -26,11 +47,11 @@ app = typer.Typer(
 for command in (
     demo, playground, serve,
     talk.listen, talk.clarify, talk.speak, talk.feedback, talk.teach,
-    fetch, add_key, train, distill,
+    fetch, add_key, _needing_research(train), _needing_research(distill),
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(sessions.app, name="sessions")
-bench = typer.Typer(help="Measure the models.", no_args_is_help=True)
+bench = typer.Typer(help="Measure the models. Needs the research extra.", no_args_is_help=True)
 for benchmark in (
     bench_games.sentences, bench_games.listen, bench_games.repair,
     bench_games.speak, bench_games.pacts,
@@ -38,7 +59,7 @@ for benchmark in (
     bench_parts.fit, bench_parts.model_listener,
     bench_colors.colors, bench_colors.color_service, bench_speed.speed, bench_speed.compare,
 ):  # fmt: skip
-    bench.command()(benchmark)
+    bench.command()(_needing_research(benchmark))
 app.add_typer(bench, name="bench")
 
 

@@ -26,7 +26,13 @@ class Resnet:
     dimensions = 2048
 
     def __init__(self, architecture: str, device: torch.device, remember: bool = False) -> None:
-        import torchvision  # takes seconds
+        try:
+            import torchvision  # takes seconds
+        except ModuleNotFoundError as error:
+            raise LexpactError(
+                "A prior on a ResNet needs torchvision, which is in the research extra. "
+                'In a clone, run: pip install ".[research]"'
+            ) from error
 
         self.name = NAMES[architecture]
         self._device = device
