@@ -59,10 +59,26 @@ def test_one_agent_speaks_learns_and_speaks_again(preset, kind, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_decoders_benchmark_needs_only_torch_and_the_shipped_files(device):
     absent = "spacy onnxruntime wordfreq platformdirs sqlalchemy".split()
+    absent += "matplotlib pandas sacrebleu statsmodels torchvision".split()
     program = f"import sys; sys.modules |= dict.fromkeys({absent}); import lexpact.__main__"
     arguments = "bench", "speed", "--decoder-only", "--quick", "--device", device
     printed = subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
     assert "The beam search" in printed and "Updates a second" in printed
+
+
+@needs_gpu
+def test_a_fault_in_a_kernel_is_noticed():
+    program = """
+import contextlib, torch
+from lexpact.hardware import pick_device, still_computes
+gpu = pick_device("cuda")
+print(still_computes(gpu))
+with contextlib.suppress(RuntimeError):
+    torch.ones(1, device=gpu)[torch.tensor([9], device=gpu)].item()
+print(still_computes(gpu), flush=True)
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.stdout.split() == ["True", "False"]
 
 
 @needs_gpu

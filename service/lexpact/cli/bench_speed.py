@@ -31,7 +31,13 @@ def speed(
     """Time the product through the SDK and a real server, beside a plain PyTorch baseline."""
     from lexpact.hardware import limit_threads, pick_device
 
-    if (chosen := pick_device(device)).type == "cpu":
+    if decoder_only:
+        chosen = pick_device(device)
+    else:
+        from lexpact.perception.encoders import device_for
+
+        chosen = device_for("siglip", device)
+    if chosen.type == "cpu":
         limit_threads()
     if decoder_only:
         from lexpact.bench.speed import decoder

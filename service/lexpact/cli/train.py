@@ -38,22 +38,24 @@ def train(
     from lexpact.games.colors import read_rounds, split
     from lexpact.hardware import limit_threads, pick_device
     from lexpact.model_cache import cache_root
-    from lexpact.perception.encoders import photo_encoder
+    from lexpact.perception.encoders import device_for, photo_encoder
     from lexpact.training.coco import read_splits
     from lexpact.training.color_prior import train_color_prior
     from lexpact.training.photo_prior import PhotoRecipe, train_photo_prior
     from lexpact.training.reader import read_corpora, train_reader
 
     limit_threads()
-    chosen, work = pick_device(device), work or cache_root() / "training"
+    work = work or cache_root() / "training"
     out.mkdir(parents=True, exist_ok=True)  # fail now, not after the training
     if (data / "assistant.jsonl").is_file():
         out /= "reader.safetensors"
         right = train_reader(read_corpora(data), sentences, out, work)
         scores = {"generated sentences that are wholly right, %": 100 * right}
     elif data.suffix.lower() == ".csv":
+        chosen = pick_device(device)
         scores = train_color_prior(split(read_rounds(data)), epochs, out, work, chosen)
     else:
+        chosen = device_for(encoder, device)
         recipe = PhotoRecipe(epochs, max_photos, max_texts)
         splits = read_splits(data, images)
         scores = train_photo_prior(
@@ -75,8 +77,9 @@ def distill(
     device: options.Device = "auto",
 ) -> None:
     """Build the small imitation of the text tower that Speak judges its candidates with."""
-    from lexpact.hardware import limit_threads, pick_device
+    from lexpact.hardware import limit_threads
     from lexpact.model_cache import cache_root
+    from lexpact.perception.encoders import device_for
     from lexpact.perception.siglip import Siglip
     from lexpact.training import text_student
     from lexpact.training.coco import paired_first, read_splits
@@ -85,6 +88,6 @@ def distill(
     out.mkdir(parents=True, exist_ok=True)
     scenes = paired_first(read_splits(data, images)[0])
     captions = [text for scene in scenes for text in scene.captions]
-    work, tower = work or cache_root() / "training", Siglip(pick_device(device))
+    work, tower = work or cache_root() / "training", Siglip(device_for("siglip", device))
     print(f"Held-out cosine: {text_student.distill(captions, max_texts, out, work, tower):.2f}")
     print(f"Wrote {out}")

@@ -79,18 +79,26 @@ def _run(tower: onnxruntime.InferenceSession, rows: np.ndarray) -> np.ndarray:
     return tower.run(None, {"batch": rows})[0]
 
 
-def _open_tower(path: Path, device: torch.device) -> onnxruntime.InferenceSession:
+def _open_tower(model: Path | bytes, device: torch.device) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     # Idle threads that spin would take the cores from torch.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if device.type == "cpu":
-        return onnxruntime.InferenceSession(path, options, providers=[_CPU])
+        return onnxruntime.InferenceSession(model, options, providers=[_CPU])
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise LexpactError(
+            "This build of ONNX Runtime has no CUDA provider. Uninstall onnxruntime, "
+            "and then install onnxruntime-gpu."
+        )
     onnxruntime.preload_dlls()
-    tower = onnxruntime.InferenceSession(path, options, providers=[_CUDA, _CPU])
+    # With its fallback, one failed call would move the tower to the CPU for good.
+    tower = onnxruntime.InferenceSession(
+        model, options, providers=[_CUDA, _CPU], enable_fallback=False
+    )
     if _CUDA not in tower.get_providers():  # it falls back to the CPU without raising
         raise LexpactError(
-            "ONNX Runtime could not start its CUDA provider. It needs onnxruntime-gpu 1.28 or "
-            "later and a driver for CUDA 13. Use --device cpu to run without the GPU."
+            "ONNX Runtime could not start its CUDA provider. It needs CUDA 13's driver and "
+            "libraries, and cuDNN 9."
         )
     return tower

@@ -1,6 +1,7 @@
 """Downloads SigLIP and exports its two towers to ONNX."""
 
 import logging
+import os
 import shutil
 import sys
 import warnings
@@ -23,6 +24,7 @@ _PARTS_PER_SIDE = 7  # of 2 × 2 patches each
 
 Precision = Literal["int8", "float32"]
 PRECISIONS: dict[str, Precision] = {"cpu": "int8", "cuda": "float32"}
+_SMALLEST_EXTERNAL = 1024  # bytes; shapes and other small constants must stay in the graph
 
 
 class _WholeAndParts(torch.nn.Module):
@@ -90,6 +92,27 @@ def exported_folder(precision: Precision) -> Path:
     return cached_folder(f"{NAME}-{precision}", partial(_export, precision))
 
 
+def is_obtainable(precision: Precision) -> bool:
+    """Whether the export exists or can be made. An image has only one, in a read-only cache."""
+    root = cache_root()
+    return (root / f"{NAME}-{precision}").is_dir() or not root.exists() or os.access(root, os.W_OK)
+
+
+def probe_model() -> bytes:
+    """A tiny graph that needs what the towers need on a GPU: cuDNN, cuBLAS and plain kernels."""
+    from onnx import parser
+
+    return parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 18]>
+        probe (float[1, 1, 8, 8] batch) => (float[1, 1, 8, 8] result)
+        <float[1, 1, 1, 1] kernel = {2.0}> {
+            patches = Conv(batch, kernel)
+            scores = MatMul(patches, patches)
+            result = Erf(scores)
+        }
+    """).SerializeToString()
+
+
 def download() -> Path:
     """The original checkpoint."""
     return hub_folder(REPOSITORY, REVISION, ["config.json", "model.safetensors", "tokenizer.json"])
@@ -104,6 +127,7 @@ def _export(precision: Precision, folder: Path) -> None:
     print(f"First use: fetching {REPOSITORY} (813 MB) into {cache_root()}", file=sys.stderr)
     source = download()
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     logging.getLogger("onnxscript").setLevel(logging.ERROR)
     model = transformers.SiglipModel.from_pretrained(source, attn_implementation="eager")
@@ -123,5 +147,9 @@ def _export(precision: Precision, folder: Path) -> None:
         exported = program.model_proto
         if precision == "int8":
             quantize(exported)
-        onnx.save(exported, folder / f"{name}.onnx", save_as_external_data=True, location=name)
+        # Not save_as_external_data, which fails if the working directory has a file of this name.
+        for tensor in exported.graph.initializer:
+            if len(tensor.raw_data) >= _SMALLEST_EXTERNAL:
+                onnx.external_data_helper.set_external_data(tensor, location=name)
+        onnx.save(exported, folder / f"{name}.onnx")
     shutil.copyfile(source / "tokenizer.json", folder / "tokenizer.json")

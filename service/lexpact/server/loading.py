@@ -1,8 +1,10 @@
 """Loads the frozen models that a server's settings ask for."""
 
+import io
 from dataclasses import dataclass
 
 import torch
+from PIL import Image
 
 from lexpact.agent.agent import Agent, Models
 from lexpact.agent.config import PRESETS, Preset
@@ -10,14 +12,14 @@ from lexpact.agent.context import Context, FeedbackEvent, KindName
 from lexpact.agent.kind import Kind, color_kind, decoder_kind
 from lexpact.agent.scorer import Scorer
 from lexpact.errors import LexpactError
-from lexpact.hardware import limit_threads, pick_device
+from lexpact.hardware import limit_threads, still_computes
 from lexpact.language.deny_list import DenyList
 from lexpact.language.phrases import PhraseParser
 from lexpact.language.reader import Reader
 from lexpact.model.prior import Prior
 from lexpact.perception.colors import ColorEncoder
 from lexpact.perception.embeddings import Encoder, ObjectEmbeddings
-from lexpact.perception.encoders import PHOTO_ENCODERS, choice_of, photo_encoder
+from lexpact.perception.encoders import PHOTO_ENCODERS, choice_of, device_for, photo_encoder
 from lexpact.perception.photo_lexicon import PhotoLexicon
 from lexpact.perception.siglip import Siglip
 from lexpact.prior_files import SHIPPED, PriorFiles, read_prior
@@ -36,16 +38,21 @@ class Loaded:
     def models(self, preset: Preset, denied: DenyList, batching: bool = False) -> Models:
         return Models(self.kinds, self.reader, self.scorer, preset, denied, batching)
 
+    def is_sound(self) -> bool:
+        """False once the CUDA context is broken, which only a new process mends."""
+        return still_computes(self.device)
+
 
 def load(settings: Settings, remember: bool = False) -> Loaded:
     """With `remember`, the encoders keep their outputs in the model cache, for benchmarks."""
-    device = pick_device(settings.device)
     limit_threads(settings.threads)
     photos = read_prior(settings.prior or SHIPPED / KindName.PHOTO, *PHOTO_ENCODERS.values())
     colors = read_prior(settings.color_prior or SHIPPED / KindName.COLOR, ColorEncoder.name)
+    choice = choice_of(photos.encoder)
+    device = device_for(choice, settings.device)
     parser = PhraseParser(settings.spacy_model)
     scorer = Scorer.read(settings.scorer or SHIPPED / "listener/scorer.json")
-    encoder = photo_encoder(choice_of(photos.encoder), device, remember)
+    encoder = photo_encoder(choice, device, remember)
     limit_threads(1)  # or this thread would keep a team of its own; see Scheduler._work
     try:
         kinds = {
@@ -75,6 +82,9 @@ def _photo_kind(
 
 def _warm_up(models: Models) -> None:
     """The first update takes seconds of imports and precomputing. No partner should wait for it."""
+    photo = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(photo, "JPEG")
+    models.kinds[KindName.PHOTO].encoder.see([photo.getvalue()])
     agent = Agent(models)
     for name, kind in models.kinds.items():
         context = Context(name, ObjectEmbeddings.of(kind.prior.pool_vectors[:2].cpu()), ("", ""))
