@@ -10,7 +10,7 @@ ARG DEVICE=cpu
 ARG TORCH_INDEX=
 COPY . /src
 RUN python3 -m venv /opt/lexpact/venv
-RUN [ -z "$TORCH_INDEX" ] || /opt/lexpact/venv/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch torchvision
+RUN [ -z "$TORCH_INDEX" ] || /opt/lexpact/venv/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch
 RUN /opt/lexpact/venv/bin/pip install --no-cache-dir /src
 RUN LEXPACT_CACHE_DIR=/opt/lexpact/models /opt/lexpact/venv/bin/lexpact fetch --device "$DEVICE" \
     && rm -rf /opt/lexpact/models/hub \

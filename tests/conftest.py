@@ -47,7 +47,7 @@ def serve(loaded):
     @contextmanager
     def start(store, retry_for=0, **options):
         options.setdefault("batching", False)  # so that equal logs give equal answers
-        chosen = Settings(store_url(store), port=0, metrics_port=0, **options)
+        chosen = Settings(store=store_url(store), port=0, metrics_port=0, **options)
         with (
             running_server(chosen, loaded) as addresses,
             Client(addresses.grpc, retry_for=retry_for) as client,

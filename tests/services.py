@@ -146,9 +146,8 @@ class PgBouncer:
             server_idle_timeout = 2
         """
         (self.folder / "pgbouncer.ini").write_text("\n".join(map(str.strip, settings.splitlines())))
-        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
         self._process = subprocess.Popen(
-            [program, "-q", "pgbouncer.ini"], user=NOBODY, cwd=self.folder
+            ["pgbouncer", "-q", "pgbouncer.ini"], user=NOBODY, cwd=self.folder
         )
         wait_until(lambda: listens(self.port))
 

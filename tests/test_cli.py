@@ -87,6 +87,19 @@ def test_a_server_that_cannot_start_says_why(client, tmp_path):
             pass
 
 
+def test_a_flag_beats_its_variable_and_a_bad_one_is_named(monkeypatch):
+    from lexpact.cli.serve_flags import read_settings
+    from lexpact.server.settings import Settings
+
+    for name, value in {"PORT": "1", "METRICS_PORT": "2", "BATCHING": "false", "KEYS": ""}.items():
+        monkeypatch.setenv(f"LEXPACT_{name}", value)
+    found = read_settings(["--port=3", "--trust-network"])
+    assert (found.port, found.metrics_port, found.keys) == (3, 2, None)
+    assert found.trust_network and not found.batching
+    assert Settings().port == 50051  # so that a demo's own server ignores them
+    assert "LEXPACT_CACHE_MB" in lexpact("serve", "--cache-mb", "-1").stderr
+
+
 def test_the_demo_shows_chances_rise_and_utterances_shrink(tmp_path):
     result = lexpact("demo", cwd=tmp_path)
     assert result.returncode == 0, result.stderr

@@ -10,8 +10,9 @@ import torch
 
 from lexpact.agent.agent import Agent, Models
 from lexpact.agent.config import PRESETS
-from lexpact.agent.context import Context, FeedbackEvent, KindName
+from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.agent.kind import color_kind, decoder_kind
+from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
 from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.pragmatics.objectives import Objective, agents_at

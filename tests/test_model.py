@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import slow_model
 from helpers import tiny_prior
 from lexpact.agent.config import PRESETS
-from lexpact.agent.context import KindName
+from lexpact.kinds import KindName
 from lexpact.model.dense_update import dense_batch, dense_terms
 from lexpact.model.descent import Descent, Task, UpdateConfig
 from lexpact.model.objective import Draw, Example

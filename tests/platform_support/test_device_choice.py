@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 import torch
 
+from helpers import wait_until
 from lexpact import hardware
 from lexpact.errors import LexpactError
 from lexpact.perception import encoders
@@ -14,6 +15,7 @@ from lexpact.perception.siglip import Siglip
 from lexpact.perception.siglip_export import NAME
 from lexpact.server.loading import load
 from lexpact.server.settings import Settings
+from services import http_status
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
@@ -45,8 +47,8 @@ def torch_can_use_it(monkeypatch, torch_sees_a_gpu):
 @pytest.fixture
 def both_can_use_it(monkeypatch, torch_can_use_it):
     """The probe still runs, but on the CPU."""
-    open_tower = encoders._open_tower
-    monkeypatch.setattr(encoders, "_open_tower", lambda model, _: open_tower(model, CPU))
+    open_tower = encoders.open_tower
+    monkeypatch.setattr(encoders, "open_tower", lambda model, _: open_tower(model, CPU))
 
 
 @pytest.fixture
@@ -137,3 +139,11 @@ def test_models_are_sound_unless_their_device_fails(loaded, monkeypatch):
     assert replace(loaded, device=CUDA).is_sound()
     error = torch.AcceleratorError("CUDA error: an illegal memory access was encountered")
     assert not replace(loaded, device=CUDA).is_sound()
+
+
+def test_both_probes_fail_once_the_device_stops_computing(serve, tmp_path, monkeypatch):
+    with serve(tmp_path / "store.db") as client:
+        pages = [client.addresses.metrics.replace("metrics", p) for p in ("healthz", "readyz")]
+        assert list(map(http_status, pages)) == [200, 200]
+        monkeypatch.setattr("lexpact.server.loading.still_computes", lambda device: False)
+        wait_until(lambda: list(map(http_status, pages)) == [503, 503])

@@ -14,8 +14,9 @@ from torch.nn import functional
 from helpers import COLORS, chances, event_types, lexpact, metric, query, teach, wait_until
 from lexpact.agent.agent import Agent
 from lexpact.agent.config import PRESETS
-from lexpact.agent.context import Context, FeedbackEvent, KindName
+from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.agent.features import recall
+from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
 from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.server.gate import SERVICE

@@ -10,7 +10,7 @@ import torch
 from lexpact.agent.belief import Belief, Doubt, Hearing, Outcome, decide
 from lexpact.agent.clarify import clarify
 from lexpact.agent.config import Preset
-from lexpact.agent.context import Context, FeedbackEvent, KindName
+from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.agent.kind import Kind
 from lexpact.agent.learn import learn
 from lexpact.agent.listen import Listener
@@ -20,6 +20,7 @@ from lexpact.agent.questions import with_question
 from lexpact.agent.scorer import Scorer
 from lexpact.agent.speak import Description, speak
 from lexpact.batching import Batcher
+from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
 from lexpact.language.reader import Reader
 from lexpact.model.decoder import Weights

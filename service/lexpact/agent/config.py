@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from lexpact.agent.context import KindName
+from lexpact.kinds import KindName
 from lexpact.model.descent import UpdateConfig
 from lexpact.model.search import Search
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import torch
 from torch.nn import functional
 
-from lexpact.agent.context import Context, KindName
+from lexpact.agent.context import Context
 from lexpact.agent.memory import STANDING, name_of
 from lexpact.agent.partner import PartnerModel
 from lexpact.agent.state import Mention
+from lexpact.kinds import KindName
 from lexpact.language.names import OWN, Match, compare, is_personal
 from lexpact.language.noun_phrases import COLORS
 from lexpact.language.rarity import word_rarities

@@ -6,10 +6,11 @@ import torch
 
 from lexpact.agent import typos
 from lexpact.agent.belief import Doubt
-from lexpact.agent.context import Context, KindName
+from lexpact.agent.context import Context
 from lexpact.agent.features import Features
 from lexpact.agent.memory import STANDING
 from lexpact.agent.partner import PartnerModel
+from lexpact.kinds import KindName
 from lexpact.language.names import OWN, is_personal
 from lexpact.language.request import (
     LOCATING,

@@ -5,11 +5,12 @@ from dataclasses import replace
 import torch
 
 from lexpact.agent.belief import Belief, Option, Question
-from lexpact.agent.context import Context, KindName
+from lexpact.agent.context import Context
 from lexpact.agent.partner import PartnerModel
 from lexpact.agent.rerank import CommonGround, judge
 from lexpact.agent.speak import speak
 from lexpact.errors import LexpactError
+from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
 from lexpact.language.names import name_key
 from lexpact.language.noun_phrases import definite, noun_phrases

@@ -8,9 +8,10 @@ from typing import Any, Self
 import torch
 from torch.nn import functional
 
-from lexpact.agent.context import Context, KindName
+from lexpact.agent.context import Context
 from lexpact.agent.features import Features
 from lexpact.errors import LexpactError
+from lexpact.kinds import KindName
 from lexpact.text_files import read_text
 
 

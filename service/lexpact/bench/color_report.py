@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from lexpact.bench.color_study import Scored
 from lexpact.bench.statistics import Estimate, estimate, paired_p_value
-from lexpact.bench.tables import table
 from lexpact.games.color_messages import MessageTask
 from lexpact.games.colors import CONDITIONS, Round
 from lexpact.pragmatics.objectives import Objective
+from lexpact.tables import table
 
 Rates = dict[str, dict[str, Estimate]]  # model -> condition -> estimate
 

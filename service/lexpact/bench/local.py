@@ -11,9 +11,10 @@ import torch
 
 from lexpact.agent.agent import Agent
 from lexpact.agent.config import PRESETS, KindConfig
-from lexpact.agent.context import Context, FeedbackEvent, KindName
+from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.agent.features import Features
 from lexpact.games.colors import Hsl
+from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
 from lexpact.language.request import text_of
 from lexpact.language.text import plain

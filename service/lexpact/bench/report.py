@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lexpact.bench.statistics import Estimate
-from lexpact.bench.tables import table
+from lexpact.tables import table
 
 Row = Mapping[str, object]  # by column
 Outcomes = Mapping[str, Sequence[tuple[int, float | None]]]  # by measure: (game, value)

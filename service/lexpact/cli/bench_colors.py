@@ -7,7 +7,6 @@ import typer
 
 from lexpact.cli import options
 from lexpact.cli.scratch import scratch_client
-from lexpact.server.settings import Settings
 
 ColorsFile = Annotated[
     Path, typer.Argument(exists=True, dir_okay=False, help="The Colors in Context CSV.")
@@ -34,13 +33,14 @@ def colors(
 def color_service(
     csv: ColorsFile,
     seed: options.Seed = 0,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     color_prior: options.ColorPrior = None,
 ) -> None:
     """Listen and speak about held-out colour rounds through the SDK and a real server."""
     from lexpact.bench import color_service
     from lexpact.games.colors import read_rounds, split
+    from lexpact.server.settings import Settings
 
     splits = split(read_rounds(csv))
     with scratch_client(Settings(preset=preset, device=device, color_prior=color_prior)) as client:

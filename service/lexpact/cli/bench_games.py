@@ -11,12 +11,12 @@ import typer
 from lexpact.cli import options
 from lexpact.cli.scratch import scratch_client
 from lexpact.errors import LexpactError
-from lexpact.server.settings import Settings
 from lexpact_client import Client
 
 if TYPE_CHECKING:  # other commands shouldn't wait for these
     from lexpact.games.recorded import RecordedGame
     from lexpact.server.loading import Loaded
+    from lexpact.server.settings import Settings
 
 FirstGames = Annotated[int | None, typer.Option(min=1, help="Replay only the first games.")]
 Folds = Annotated[
@@ -42,19 +42,20 @@ def listen(
     folds: Folds = None,
     seed: options.Seed = 0,
     report: options.ReportFolder = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     prior: options.Prior = None,
 ) -> None:
     """Replay recorded games; print accuracy by mention, beside people and a memory baseline."""
-    from lexpact.agent.context import KindName
     from lexpact.bench import listening
     from lexpact.bench.local import Lab
     from lexpact.bench.swaps import Swaps
     from lexpact.games.recorded import read_games
     from lexpact.games.typed import Typing, retyped
     from lexpact.games.variations import interleaved
+    from lexpact.kinds import KindName
     from lexpact.perception.siglip import Siglip
+    from lexpact.server.settings import Settings
 
     recorded = read_games(data)
     chosen = [interleaved(game, seed) if interleave else game for game in recorded[:games]]
@@ -76,8 +77,8 @@ def sentences(
     ] = None,
     failures: Annotated[bool, typer.Option(help="List the cases that went wrong.")] = False,
     report: options.ReportFolder = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     reader: options.Reader = None,
     scorer: options.Scorer = None,
 ) -> None:
@@ -86,6 +87,7 @@ def sentences(
     from lexpact.games import speech
     from lexpact.games.cases import SHIPPED_CASES, read_cases
     from lexpact.server.loading import load
+    from lexpact.server.settings import Settings
 
     data = data.parent if data.name == "objects" else data
     sets = {path.stem: read_cases(path, data / "objects") for path in cases or SHIPPED_CASES}
@@ -103,14 +105,15 @@ def repair(
     folds: Folds = None,
     seed: options.Seed = 0,
     report: options.ReportFolder = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     prior: options.Prior = None,
 ) -> None:
     """Replay recorded games with a model listener who answers; print the errors that it mends."""
     from lexpact.bench import repair
     from lexpact.bench.model_listener import Reader
     from lexpact.games.recorded import read_games
+    from lexpact.server.settings import Settings
 
     recorded, settings = read_games(data), Settings(preset=preset, device=device, prior=prior)
     with _servers(settings, folds) as (loaded, client_for):
@@ -120,12 +123,12 @@ def repair(
 
 @contextmanager
 def _servers(
-    settings: Settings, folds: Path | None, decoder_only: bool = False
+    settings: "Settings", folds: Path | None, decoder_only: bool = False
 ) -> Iterator[tuple["Loaded", Callable[["RecordedGame"], Client]]]:
     """One for each fold's weights, started when a game needs it."""
     from lexpact.agent.config import PRESETS
-    from lexpact.agent.context import KindName
     from lexpact.bench.scorer_file import read_folds, unfitted_on
+    from lexpact.kinds import KindName
     from lexpact.server.loading import load
 
     if folds and settings.preset == "paper":
@@ -164,8 +167,8 @@ def speak(
     ] = "model",
     seed: options.Seed = 0,
     report: options.ReportFolder = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     prior: options.Prior = None,
 ) -> None:
     """Play the repeated reference game as the speaker; print length and success by repetition."""
@@ -175,6 +178,7 @@ def speak(
     from lexpact.games import photo_sets
     from lexpact.games.recorded import photos_in, read_games
     from lexpact.server.loading import load
+    from lexpact.server.settings import Settings
 
     files = photos_in(photos)
     if photos.is_dir() and not (
@@ -199,14 +203,15 @@ def pacts(
     photos: Annotated[int, typer.Option(min=8, help="Held-out photos to use.")] = 200,
     seed: options.Seed = 0,
     report: options.ReportFolder = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     prior: options.Prior = None,
 ) -> None:
     """Measure whether pacts last, and whether they get in the way of other words."""
     from lexpact.bench.behaviours import Behaviours
     from lexpact.bench.local import Lab
     from lexpact.server.loading import load
+    from lexpact.server.settings import Settings
     from lexpact.training.coco import read_splits
 
     scenes = read_splits(data, images)[1][:photos]

@@ -6,21 +6,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lexpact.cli import options
-from lexpact.server.settings import Settings
 
 if TYPE_CHECKING:  # it imports torch, which --help shouldn't wait for
     from lexpact.bench.local import Lab
+    from lexpact.server.settings import Settings
 
 
 def captions(
     data: options.Captions,
     images: options.Images = None,
     report: options.ReportFolder = None,
-    device: options.Device = Settings.device,
+    device: options.Device = "auto",
     prior: options.Prior = None,
 ) -> None:
     """Measure the prior's captions of held-out photos."""
     from lexpact.bench import captions
+    from lexpact.server.settings import Settings
     from lexpact.training.coco import read_splits
 
     scenes = read_splits(data, images)[1]
@@ -33,15 +34,16 @@ def ablations(
     contexts: Annotated[int, typer.Option(min=1, help="Games to speak in.")] = 4,
     seed: options.Seed = 0,
     report: options.ReportFolder = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     prior: options.Prior = None,
 ) -> None:
     """Take each part out of the update; print accuracy, length and forgetting."""
     from lexpact.agent.config import PRESETS
-    from lexpact.agent.context import KindName
     from lexpact.bench.ablations import study
     from lexpact.games.recorded import read_games
+    from lexpact.kinds import KindName
+    from lexpact.server.settings import Settings
 
     recorded, method = read_games(data), PRESETS[preset][KindName.PHOTO]
     lab = _lab(Settings(device=device, prior=prior))
@@ -51,15 +53,16 @@ def ablations(
 def speaker_ablations(
     data: options.Games,
     report: options.ReportFolder = None,
-    device: options.Device = Settings.device,
+    device: options.Device = "auto",
 ) -> None:
     """Take each part out of the default speaker; print how first descriptions fare."""
     from lexpact.agent.config import PRESETS
-    from lexpact.agent.context import KindName
     from lexpact.bench.model_listener import Reader
     from lexpact.bench.speaker_lesions import study
     from lexpact.games.photo_sets import recorded_sets
     from lexpact.games.recorded import read_games
+    from lexpact.kinds import KindName
+    from lexpact.server.settings import Settings
 
     sets, lab = recorded_sets(read_games(data)), _lab(Settings(device=device))
     reader = Reader(lab.kind.prior.device)
@@ -79,7 +82,7 @@ def fit(
     ] = Path("folds.json"),
     ablate: Annotated[bool, typer.Option(help="Also fit without each feature.")] = False,
     report: options.ReportFolder = None,
-    device: options.Device = Settings.device,
+    device: options.Device = "auto",
     prior: options.Prior = None,
     reader: options.Reader = None,
 ) -> None:
@@ -87,6 +90,7 @@ def fit(
     from lexpact.bench import fit_report, fitting, observations
     from lexpact.bench.scorer_file import write_scorers
     from lexpact.games.recorded import read_games
+    from lexpact.server.settings import Settings
 
     recorded = {path.resolve().name: read_games(path) for path in data}
     out.touch()  # fail now, not after the run
@@ -101,7 +105,7 @@ def fit(
 def model_listener(
     data: options.Games,
     report: options.ReportFolder = None,
-    device: options.Device = Settings.device,
+    device: options.Device = "auto",
 ) -> None:
     """Fit the model listener's bonus to people's utterances, and score it on them."""
     from lexpact.bench.model_listener import Reader, fit_bonus
@@ -113,7 +117,7 @@ def model_listener(
     fit_bonus(Reader(pick_device(device)), recorded).publish(report)
 
 
-def _lab(settings: Settings) -> "Lab":
+def _lab(settings: "Settings") -> "Lab":
     from lexpact.bench.local import Lab
     from lexpact.server.loading import load
 

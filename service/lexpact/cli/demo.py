@@ -9,7 +9,6 @@ import typer
 from lexpact.cli import options
 from lexpact.cli.scratch import scratch_client
 from lexpact.errors import LexpactError
-from lexpact.server.settings import Settings
 from lexpact_client import Session
 
 # Photos that scikit-image ships, and names for them that no model could guess.
@@ -31,10 +30,12 @@ def demo(
         list[Path] | None,
         typer.Argument(exists=True, dir_okay=False, help="Two or more; by default, four samples."),
     ] = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
 ) -> None:
     """Start a server and play a short game with it, in both roles."""
+    from lexpact.server.settings import Settings
+
     paths = list(dict.fromkeys(photos or _sample_photos()))
     if len(paths) < 2:
         raise LexpactError("The game needs at least two photos.")

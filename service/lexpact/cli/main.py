@@ -14,13 +14,13 @@ from lexpact import __version__
 from lexpact.cli import bench_colors, bench_games, bench_parts, bench_speed, sessions, talk
 from lexpact.cli.demo import demo
 from lexpact.cli.playground import playground
-from lexpact.cli.serve import serve
+from lexpact.cli.serve import PASS_ON, serve
 from lexpact.cli.setup import add_key, fetch
 from lexpact.cli.train import distill, train
 from lexpact.errors import LexpactError
 from lexpact_client import LexpactError as CallError
 
-_RESEARCH_MODULES = "matplotlib", "pandas", "sacrebleu", "statsmodels", "torchvision"
+_RESEARCH_MODULES = "matplotlib", "pandas", "psutil", "sacrebleu", "statsmodels", "torchvision"
 
 
 def _needing_research(command: Callable[..., None]) -> Callable[..., None]:
@@ -44,8 +44,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command(context_settings=PASS_ON)(serve)
 for command in (
-    demo, playground, serve,
+    demo, playground,
     talk.listen, talk.clarify, talk.speak, talk.feedback, talk.teach,
     fetch, add_key, _needing_research(train), _needing_research(distill),
 ):  # fmt: skip

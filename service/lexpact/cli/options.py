@@ -5,8 +5,6 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from lexpact.server.settings import PresetName
-
 
 def setting(name: str, help_text: str, **more: Any) -> Any:
     """A flag that can also be given as LEXPACT_<NAME>."""
@@ -14,7 +12,7 @@ def setting(name: str, help_text: str, **more: Any) -> Any:
     return typer.Option(f"--{name}", envvar=variable, help=help_text, **more)
 
 
-Preset = Annotated[PresetName, setting("preset", "The method of adapting.")]
+Preset = Annotated[Literal["default", "paper"], setting("preset", "The method of adapting.")]
 Device = Annotated[Literal["auto", "cpu", "cuda"], setting("device", "Where the models run.")]
 Prior = Annotated[Path | None, setting("prior", "A photo prior's folder, for the shipped one.")]
 ColorPrior = Annotated[

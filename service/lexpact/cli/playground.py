@@ -13,7 +13,6 @@ import typer
 
 from lexpact.cli import options, remote
 from lexpact.errors import LexpactError, RefusedError
-from lexpact.server.settings import Settings
 from lexpact_client import AsyncClient
 
 # Photos that scikit-image ships, all CC0 or in the public domain.
@@ -32,8 +31,8 @@ def playground(
     address: Annotated[
         str | None, options.setting("address", "A running server. By default it starts its own.")
     ] = None,
-    preset: options.Preset = Settings.preset,
-    device: options.Device = Settings.device,
+    preset: options.Preset = "default",
+    device: options.Device = "auto",
     api_key: remote.ApiKey = None,
     tls: remote.UseTls = None,
     ca: remote.Ca = None,
@@ -44,6 +43,7 @@ def playground(
     import uvicorn
     from platformdirs import user_data_path
 
+    from lexpact.server.settings import Settings
     from lexpact_playground.app import create_app
     from lexpact_playground.archive import Archive
     from lexpact_playground.routes import Routes
@@ -57,7 +57,7 @@ def playground(
             from lexpact.server.server import running_server
 
             store = f"sqlite:///{folder / 'store.db'}"
-            own = Settings(store, port=0, metrics_port=0, preset=preset, device=device)
+            own = Settings(store=store, port=0, metrics_port=0, preset=preset, device=device)
             address, secure = stack.enter_context(running_server(own)).grpc, False
         samples = {name: (files("skimage") / "data" / name).read_bytes() for name in _SAMPLES}
         client = AsyncClient(address, api_key=api_key, tls=secure)

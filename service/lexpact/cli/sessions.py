@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from lexpact.bench.tables import table
 from lexpact.cli.remote import Json, SessionId, connected, print_json
 from lexpact.errors import LexpactError
+from lexpact.tables import table
 from lexpact_client import Client
 
 app = typer.Typer(help="Show, change, move or erase partners' data.", no_args_is_help=True)

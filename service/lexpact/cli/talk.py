@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from lexpact.bench.tables import table
 from lexpact.cli.remote import Json, SessionId, connected, print_json
 from lexpact.errors import LexpactError
+from lexpact.tables import table
 from lexpact_client import Client, Color, Heard, Object
 
 _OBJECT_HELP = "A photo, a colour such as '#4d80b3', or with --frame a box LEFT,TOP,RIGHT,BOTTOM."

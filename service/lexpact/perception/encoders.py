@@ -12,7 +12,7 @@ from lexpact.hardware import DeviceName, pick_device
 from lexpact.model_cache import cache_root
 from lexpact.perception import resnet
 from lexpact.perception.embeddings import Encoder
-from lexpact.perception.siglip import Siglip, _open_tower
+from lexpact.perception.siglip import Siglip, open_tower
 from lexpact.perception.siglip_export import Precision, is_obtainable, probe_model
 
 PHOTO_ENCODERS = {"siglip": Siglip.name} | resnet.NAMES  # the choice -> its name in a prior
@@ -51,7 +51,7 @@ def _check_onnx_runtime(device: torch.device, quiet: bool) -> None:
     """Its kernels are built for other cards than torch's, and fail only when they run."""
     onnxruntime.set_default_logger_severity(_ONLY_FATAL if quiet else _WARNINGS)
     try:
-        _open_tower(probe_model(), device).run(None, {"batch": np.ones((1, 1, 8, 8), np.float32)})
+        open_tower(probe_model(), device).run(None, {"batch": np.ones((1, 1, 8, 8), np.float32)})
     except LexpactError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no base class

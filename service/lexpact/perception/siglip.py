@@ -40,7 +40,7 @@ class Siglip:
         self, device: torch.device, remember: bool = False, precision: Precision | None = None
     ) -> None:
         folder = exported_folder(precision or PRECISIONS[device.type])
-        image, text = (_open_tower(folder / f"{name}.onnx", device) for name in ("image", "text"))
+        image, text = (open_tower(folder / f"{name}.onnx", device) for name in ("image", "text"))
         self._image_tower = Tower(partial(_run, image), device, folder.name if remember else None)
         self._text_tower = Tower(partial(_run, text), device, folder.name if remember else None)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -82,7 +82,7 @@ def _run(tower: onnxruntime.InferenceSession, rows: np.ndarray) -> np.ndarray:
     return tower.run(None, {"batch": rows})[0]
 
 
-def _open_tower(model: Path | bytes, device: torch.device) -> onnxruntime.InferenceSession:
+def open_tower(model: Path | bytes, device: torch.device) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     # Idle threads that spin would take the cores from torch.

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from lexpact.agent.context import KindName
 from lexpact.calls.browsing import Entry, ShownPact
+from lexpact.kinds import KindName
 from lexpact.perception.colors import color_hsl
 from lexpact.server.messages import timestamp
 from lexpact.store.records import EventType

@@ -8,11 +8,12 @@ from PIL import Image
 
 from lexpact.agent.agent import Agent, Models
 from lexpact.agent.config import PRESETS, Preset
-from lexpact.agent.context import Context, FeedbackEvent, KindName
+from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.agent.kind import Kind, color_kind, decoder_kind
 from lexpact.agent.scorer import Scorer
 from lexpact.errors import LexpactError
 from lexpact.hardware import limit_threads, still_computes
+from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
 from lexpact.language.phrases import PhraseParser
 from lexpact.language.reader import Reader

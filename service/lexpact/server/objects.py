@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from lexpact import limits
-from lexpact.agent.context import KindName
 from lexpact.errors import Reason, RefusedError, about_object
+from lexpact.kinds import KindName
 from lexpact.perception.colors import color_bytes
 from lexpact.perception.photos import Box
 from lexpact.runtime.looks import Shown

@@ -12,7 +12,11 @@ from lexpact.errors import LexpactError
 
 @contextmanager
 def serving_probes(
-    host: str, port: int, registry: CollectorRegistry, ready: threading.Event
+    host: str,
+    port: int,
+    registry: CollectorRegistry,
+    ready: threading.Event,
+    broken: threading.Event,
 ) -> Iterator[int]:
     try:
         http, _ = start_http_server(port, host, registry)
@@ -23,7 +27,7 @@ def serving_probes(
     def route(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         if metrics and request["PATH_INFO"] not in ("/healthz", "/readyz"):
             return metrics(request, start)
-        well = ready.is_set() or request["PATH_INFO"] == "/healthz"
+        well = not broken.is_set() if request["PATH_INFO"] == "/healthz" else ready.is_set()
         start(status := "200 OK" if well else "503 Not Ready", [("Content-Type", "text/plain")])
         return [f"{status}\n".encode()]
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import grpc
 from grpc_health.v1 import health, health_pb2_grpc
@@ -61,7 +62,8 @@ def running_server(
     """Serve until the block ends; then finish the calls in flight and snapshot the sessions."""
     _check_exposure(settings)
     access, denied = Access(settings.keys, settings.tenant_rate), DenyList(settings.deny_list)
-    certificates, metrics, ready = _certificates(settings), Metrics(), threading.Event()
+    certificates, metrics = _certificates(settings), Metrics()
+    ready, broken = threading.Event(), threading.Event()
     watched = [each for each in (access.keys, certificates) if each]
     metrics.gauge("ready", "Whether it is warm and its store answers.", ready.is_set)
     metrics.gauge(
@@ -71,7 +73,7 @@ def running_server(
     with ExitStack() as stack:
         enter = stack.enter_context
         http_port = enter(
-            serving_probes(settings.host, settings.metrics_port, metrics.registry, ready)
+            serving_probes(settings.host, settings.metrics_port, metrics.registry, ready, broken)
         )
         store = settings.store or f"sqlite:///{user_data_path('lexpact') / 'store.db'}"
         database = enter(closing(Database(store, settings.store_wait)))
@@ -95,8 +97,9 @@ def running_server(
         stack.callback(checks.enter_graceful_shutdown)
         stack.callback(ready.clear)
 
-        _check_store(database, ready, checks)
-        enter(repeating(lambda: _check_store(database, ready, checks), _CHECK_SECONDS))
+        check = partial(_check_health, database, loaded, ready, broken, checks)
+        check()
+        enter(repeating(check, _CHECK_SECONDS))
         for each in watched:
             enter(repeating(each.refresh, _CHECK_SECONDS))
         enter(repeating(runtime.janitor.sweep, _SWEEP_SECONDS))
@@ -131,10 +134,19 @@ def _bind(server: grpc.Server, address: str, certificates: Certificates | None) 
         raise LexpactError(f"Could not listen on {address}. Is it in use? Set --port.") from error
 
 
-def _check_store(database: Database, ready: threading.Event, checks: health.HealthServicer) -> None:
-    if (answers := database.answers()) == ready.is_set():
+def _check_health(
+    database: Database,
+    loaded: Loaded,
+    ready: threading.Event,
+    broken: threading.Event,
+    checks: health.HealthServicer,
+) -> None:
+    if not (broken.is_set() or loaded.is_sound()):
+        logger.error("The GPU no longer computes. Only a restart mends that.")
+        broken.set()
+    if (answers := not broken.is_set() and database.answers()) == ready.is_set():
         return
-    logger.info("Ready." if answers else "Not ready: the store doesn't answer.")
+    logger.info("Ready." if answers else "Not ready: the store takes no writes, or the GPU failed.")
     (ready.set if answers else ready.clear)()
     status = HealthCheckResponse.SERVING if answers else HealthCheckResponse.NOT_SERVING
     for name in ("", SERVICE.full_name):

@@ -5,10 +5,10 @@ import random
 import torch
 
 from lexpact.agent.config import PRESETS
-from lexpact.agent.context import KindName
 from lexpact.bench.report import Report
 from lexpact.bench.speed.baseline import time_baseline
 from lexpact.bench.speed.timing import samples, timing_row
+from lexpact.kinds import KindName
 from lexpact.model.decoder import Weights
 from lexpact.model.descent import Task, UpdateConfig
 from lexpact.model.objective import Example

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import psutil
@@ -26,9 +27,13 @@ from lexpact.store.records import EventType, Role
 from lexpact_client import Client, LexpactError, Session
 
 _PAUSE_SECONDS, _POLL_SECONDS = 0.25, 0.05
-_CALLERS = 4
 
-Heavy = Callable[[Session], object]
+
+class _Heavy(NamedTuple):
+    title: str
+    call: Callable[[Session], object]
+    callers: int = 4
+    deadline: float = 600
 
 
 def tenant_rows(
@@ -37,22 +42,21 @@ def tenant_rows(
     keys = {name: add_key(folder / "keys.toml", name, True, "") for name in ("light", "heavy")}
     export = _export(folder / "export.jsonl", import_mb)
     with serving(folder / "tenants.db", *flags, "--keys", str(folder / "keys.toml")) as server:
-        rows = [
-            _row(title, server, keys, work, duration, *heavy)
-            for title, *heavy in _inputs(work, server.store, export)
-        ]
-    return [row | {"Over idle": row["Median, ms"] / rows[0]["Median, ms"]} for row in rows]
+        rows: list[dict[str, Any]] = []
+        for heavy in _inputs(work, server.store, export):
+            rows.append(row := _row(server, keys, work, duration, heavy))
+            row["Over idle"] = row["Median, ms"] / rows[0]["Median, ms"]
+    return list(rows)
 
 
-def _inputs(work: Workload, store: Path, export: Path) -> list[tuple[str, Heavy, int, float]]:
-    """Each with its callers and their deadline."""
+def _inputs(work: Workload, store: Path, export: Path) -> list[_Heavy]:
     blank = _saved(Image.new("RGB", (8000, 8000)), "WEBP", lossless=True, method=0)
-    thin = _saved(Image.new("1", (1, limits.MAX_IMAGE_PIXELS // 16)), "PNG")
+    thin = _saved(Image.new("1", (1, limits.MAX_IMAGE_PIXELS)), "PNG", compress_level=9)
 
     def webps(session: Session) -> None:
         session.listen("it", {str(n): blank + uuid4().bytes for n in range(limits.MAX_OBJECTS)})
 
-    def script(first: int, last: int) -> Heavy:
+    def script(first: int, last: int) -> Callable[[Session], None]:
         def hear(session: Session) -> None:
             codes = random.choices(range(first, last), k=limits.MAX_TEXT_CHARS)
             session.listen("".join(map(chr, codes)), work.photos)
@@ -70,34 +74,27 @@ def _inputs(work: Workload, store: Path, export: Path) -> list[tuple[str, Heavy,
         session.delete()
 
     return [
-        ("Nothing", lambda _: None, 0, 60),
-        ("64 WebPs of 8000 × 8000, with a 2 s deadline", webps, _CALLERS, 2),
-        ("64 new photos", lambda s: s.listen("it", work.new_photos(64, (64, 48))), _CALLERS, 60),
-        ("A PNG of one column", lambda s: s.listen("it", {"it": thin}), _CALLERS, 60),
-        ("1,000 emoji", script(0x1F400, 0x1F4F0), _CALLERS, 60),
-        ("1,000 Chinese characters", script(0x4E00, 0x9F00), _CALLERS, 60),
-        ("A delete during a backup", delete, 1, 60),
-        (f"An import of {export.stat().st_size / 1e6:.0f} MB", import_and_delete, 1, 600),
+        _Heavy("Nothing", id, callers=0),
+        _Heavy("64 WebPs of 8000 × 8000, with a 2 s deadline", webps, deadline=2),
+        _Heavy("64 new photos", lambda s: s.listen("it", work.new_photos(64, (64, 48)))),
+        _Heavy("A PNG of 1 × 64,000,000", lambda s: s.listen("it", {"it": thin})),
+        _Heavy("1,000 emoji", script(0x1F400, 0x1F4F0)),
+        _Heavy("1,000 Chinese characters", script(0x4E00, 0x9F00)),
+        _Heavy("A delete during a backup", delete, callers=1),
+        _Heavy(f"An import of {export.stat().st_size / 1e6:.0f} MB", import_and_delete, callers=1),
     ]
 
 
 def _row(
-    title: str,
-    server: Server,
-    keys: dict[str, str],
-    work: Workload,
-    duration: float,
-    heavy: Heavy,
-    callers: int,
-    deadline: float,
-) -> Row:
+    server: Server, keys: dict[str, str], work: Workload, duration: float, heavy: _Heavy
+) -> dict[str, Any]:
     """The light tenant's trial is a Listen and its Feedback. At the end, the heavy one hangs up."""
     over, times = threading.Event(), []
 
     def repeat(client: Client) -> None:
         while not over.wait(_POLL_SECONDS):
             with suppress(LexpactError, ValueError):  # the second is for a closed client
-                heavy(client.session(uuid4().hex))
+                heavy.call(client.session(uuid4().hex))
 
     def peak_mb() -> float:
         peak = 0.0
@@ -106,12 +103,13 @@ def _row(
         return peak
 
     with (
-        ThreadPoolExecutor(callers + 1) as pool,
+        ThreadPoolExecutor(heavy.callers + 1) as pool,
         Client(server.address, api_key=keys["light"]) as light,
     ):
         work.whole_trial(session := light.session(uuid4().hex), work.photos)
-        with Client(server.address, api_key=keys["heavy"], timeout=deadline) as client:
-            jobs, peak = [pool.submit(repeat, client) for _ in range(callers)], pool.submit(peak_mb)
+        with Client(server.address, api_key=keys["heavy"], timeout=heavy.deadline) as client:
+            jobs = [pool.submit(repeat, client) for _ in range(heavy.callers)]
+            peak = pool.submit(peak_mb)
             until = time.monotonic() + duration
             while time.monotonic() < until:
                 time.sleep(_PAUSE_SECONDS)
@@ -124,7 +122,7 @@ def _row(
     for job in jobs:
         job.result()
     return {
-        "The other tenant sends": title,
+        "The other tenant sends": heavy.title,
         "Trials": len(times),
         "Median, ms": 1000 * statistics.median(times),
         "Slowest, ms": 1000 * max(times),
