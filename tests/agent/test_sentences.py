@@ -252,3 +252,9 @@ def test_each_holder_of_a_shared_name_is_listed(session, things, photos):
     session.teach("my pet", things["bike"], add=True)
     session.teach("my pet", another_view(photos["cat"]), add=True)
     assert sorted(pact.uses for pact in session.pacts()) == [1, 2]
+
+
+def test_a_name_may_be_several_emoji(session, things):
+    session.teach("💊🌙", things["cat"])
+    session.teach("💊☀️", things["bike"])
+    assert [session.listen(said, things).choice for said in ("get 💊🌙", "💊 ☀")] == ["cat", "bike"]

@@ -18,6 +18,7 @@ from lexpact.agent.identity import Views
 from lexpact.agent.state import Mention, Miss, State
 from lexpact.language.names import name_key
 from lexpact.language.rarity import word_rarities
+from lexpact.language.text import tokens
 
 STANDING = 0.5  # from this weight on, a mention counts as an object's own
 # What is left of a name's strength for the object that loses it: little if the partner chose
@@ -160,7 +161,7 @@ class NameMemory:
 
     def _index(self, mention: Mention) -> None:
         self._mentions[mention.text, mention.view] = mention
-        self.spellings.update(mention.text.split())
+        self.spellings.update(tokens(mention.text))
         by_word = (self._by_word[word] for word in mention.words)
         for uses in (self._by_view[mention.view], self._by_name[mention.name], *by_word):
             uses[mention] = uses.pop(mention, None)

@@ -8,7 +8,7 @@ import regex
 
 from lexpact.language.rarity import frequency
 from lexpact.language.request import Phrase, Word, WordClass
-from lexpact.language.text import UNSPACED, plain, unaccented
+from lexpact.language.text import UNSPACED, plain, tokens, unaccented
 
 Key = tuple[str, ...]
 
@@ -34,7 +34,8 @@ class Match(Enum):
 
 def name_key(text: str) -> Key:
     """Texts with one key are one name. Case, accents, apostrophes and a first article go."""
-    pieces = _PIECE.findall(unaccented(plain(text).casefold()).replace("'", "")) or [plain(text)]
+    words = " ".join(tokens(plain(text))).casefold()
+    pieces = _PIECE.findall(unaccented(words).replace("'", "")) or [plain(text)]
     if len(pieces) > 1 and pieces[0] in ("the", "a", "an"):
         del pieces[0]
     key: list[str] = []
