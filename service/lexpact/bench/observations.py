@@ -116,7 +116,7 @@ def observe_colors(lab: Lab, rounds: Sequence[Round]) -> Iterator[Observation]:
         session, fold = LocalSession(lab), number % FOLDS
         for played in game:
             context, text = lab.context(played.colors), " ".join(played.messages)
-            yield Observation("colour games", fold, session.features(text, context), [1, 0, 0])
+            yield Observation("colour games", fold, session.features(text, context), [1.0, 0, 0])
             if played.condition == "far":
                 # Of all sizes, or a context's size would tell whether the target is in it.
                 others = [*played.colors[1:], *played.colors[1:]][: draw.randint(1, 4)]
