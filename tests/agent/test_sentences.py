@@ -258,3 +258,18 @@ def test_a_name_may_be_several_emoji(session, things):
     session.teach("💊🌙", things["cat"])
     session.teach("💊☀️", things["bike"])
     assert [session.listen(said, things).choice for said in ("get 💊🌙", "💊 ☀")] == ["cat", "bike"]
+
+
+def test_two_owners_things_can_be_asked_for_together(session, things):
+    session.teach("ivy's cup", things["cat"])
+    session.teach("stan's cup", things["bike"])
+    assert session.listen("get ivy's cup and stan's cup", things).choices == ["cat", "bike"]
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("mr patel's juice", "mrs patel's juice"), ("left display shoe", "the right display shoe")],
+)
+def test_a_title_or_a_side_tells_two_names_apart(session, things, name, said):
+    session.teach(name, things["cat"])
+    assert session.listen(f"bring {said}", things).choice is None

@@ -74,7 +74,8 @@ def _described(listener: Listener, belief: Belief, answer: Request) -> Belief:
         words = (*(w._replace(role=Role.WANTED, confidence=1) for w in first), *answer.words)
         heard = listener.listen(replace(answer, words=words))
         return replace(heard, typed=belief.typed, mended=belief.mended, rejected=belief.rejected)
-    full = with_noun(wanted, first) if was_understood and not is_personal(first) else wanted
+    shares_noun = is_personal(wanted) or (was_understood and not is_personal(first))
+    full = with_noun(wanted, first) if shares_noun else wanted
     others = tuple(word for word in answer.words if word.role not in WANTING)
     words = tuple(word._replace(role=Role.WANTED) for word in full) + others
     heard = listener.listen(replace(answer, words=words) if full != wanted else answer)

@@ -1,5 +1,6 @@
 """Sorts a request's words by what they are about, and tells what they leave open."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -54,7 +55,7 @@ def focus_of(request: Request, partner: PartnerModel, context: Context, scene: b
     elif describes and not scene:
         description = visible_part(name)
     lasting = description if scene and request.wanted else request.lasting
-    foils = (excluded + apart)[:MOST_PHRASES]
+    foils = list(filter(content_of, excluded + apart))[:MOST_PHRASES]
     changes = typos.mendings(partner, sum(foils, description), context)
     name, description, *foils = (typos.respelt(p, changes) for p in (name, description, *foils))
     return Focus(description if scene else name, description, foils, scene, changes, lasting)
@@ -68,10 +69,10 @@ def misreading(request: Request, focus: Focus, found: Features) -> Doubt | None:
     content = () if focus.scene else content_of(request.words)
     wanted = [word.confidence for word in content if word.role in WANTING]
     others = [word.confidence for word in content if word.role not in WANTING]
-    # In "the bag for room 7", the rest may be the rest of a name: "room 17 bag".
-    is_cut = found["short"].any() and any(
-        w.role is Role.OTHER and w.text.isdecimal() for w in content
-    )
+    # The rest may be the rest of another name: "the bag for room 7", "the right eye drops".
+    has_number = any(w.role is Role.OTHER and w.text.isdecimal() for w in content)
+    has_side = any((a.role, b.role) == (Role.PLACE, Role.WANTED) for a, b in pairwise(content))
+    is_cut = found["short"].any() and (has_number or has_side)
     core = wanted if len(request.wanted) > 1 else [max(wanted, default=1)]
     return Doubt.UNCLEAR if is_cut or min([1, *core, *others]) < SURE else None
 

@@ -48,11 +48,10 @@ class Listener:
         scores = logits = self.scorer.logits(self.scorer.table(found))
         if self.partner.config.decoder_only:
             scores = self.partner.log_likelihoods(text, self.context) + _VETO * found["taught"]
-        penalties = sum(
-            (self._against(foil, focus, logits) for foil in focus.foils),
-            self._vetoes(focus.name, found),
-        )
+        against = (self._against(foil, focus, logits, found["whole"]) for foil in focus.foils)
+        penalties = sum(against, torch.zeros_like(logits))
         several = self._several(request, focus, penalties)
+        penalties += self._vetoes(focus.name, found)
         obstacle = unsettled(request, focus, found, penalties) if several is None else Doubt.SEVERAL
         is_generic = obstacle is Doubt.NEEDS_POSITION and not is_personal(focus.name)
         lasting = () if is_generic or several is not None else focus.lasting
@@ -86,10 +85,11 @@ class Listener:
             | features.situation(context, scene)
         )
 
-    def _logits(self, phrase: Phrase, scene: bool) -> torch.Tensor:
-        """For a phrase beside the main one."""
+    def _logits(self, phrase: Phrase, scene: bool) -> tuple[torch.Tensor, torch.Tensor]:
+        """For a phrase beside the main one; and the lexicon's fit."""
         found = self.features(phrase, plain(text_of(phrase)), scene, quick=scene)
-        return self.scorer.logits(self.scorer.table(found)) + self._vetoes(phrase, found)
+        logits = self.scorer.logits(self.scorer.table(found)) + self._vetoes(phrase, found)
+        return logits, found["whole"]
 
     def _vetoes(self, name: Phrase, found: Features) -> torch.Tensor:
         """Nats against an object that the words contradict, were denied for, or aren't keyed to."""
@@ -99,14 +99,20 @@ class Listener:
         denied = self.partner.memory.ruled_out(text_of(name), self.context)
         return -_VETO * (conflicts | is_anothers) - _DENIED * denied
 
-    def _against(self, foil: Phrase, focus: Focus, wanted: torch.Tensor) -> torch.Tensor:
+    def _against(
+        self, foil: Phrase, focus: Focus, wanted: torch.Tensor, wanted_fit: torch.Tensor
+    ) -> torch.Tensor:
         """Nats against each object, for being what the foil means."""
-        logits = self._logits(foil, focus.scene)
-        chances = logits.logsumexp(0).sigmoid() * (logits - logits.max()).exp()
-        if focus.lasting and not is_name(
-            foil, self.partner
-        ):  # a mug's photo may pass for "the table"
-            chances *= logits > wanted - _CLEARLY
+        logits, fit = self._logits(foil, focus.scene)
+        is_excluded = foil[0].role is Role.EXCLUDED  # which people do to what they can see
+        in_view = (logits.logsumexp(0) + _CLEARLY * is_excluded).sigmoid()
+        chances = in_view * (logits - logits.max()).exp()
+        if focus.lasting and not is_name(foil, self.partner):  # a mug may pass for "the table"
+            if is_name(focus.name, self.partner):
+                chances *= logits > wanted
+            else:
+                fits_as_well = is_excluded & (fit > wanted_fit - _CLEARLY)
+                chances *= (logits > wanted - _CLEARLY) | fits_as_well
         return torch.where(chances > 0.5, -_VETO, (-chances).log1p())
 
     def _several(
@@ -120,7 +126,7 @@ class Listener:
         if not wanted or (len(wanted) == 1 and not count):
             return None
         things = (typos.respelt(with_noun(thing, wanted[-1]), focus.changes) for thing in wanted)
-        logits = torch.stack([self._logits(thing, focus.scene) + penalties for thing in things])
+        logits = torch.stack([self._logits(thing, focus.scene)[0] for thing in things]) + penalties
         if len(wanted) > 1:
             best, rows = logits.max(1)
             chances = (best - logits.logsumexp(1).logaddexp(torch.zeros(1))).exp()

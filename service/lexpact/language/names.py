@@ -102,7 +102,8 @@ def _places(words: list[str], name: list[str]) -> list[int | None]:
     """Where each word stands in the name. A plural or a possessive's "s" makes no difference."""
     places: list[int | None] = []
     for word in words:
-        forms = {word, f"{word}s", word.removesuffix("s")} if len(word) > 2 else {word}
+        stem = word.removesuffix("s")  # but "mrs" is no plural
+        forms = {word, f"{word}s", stem} if len(stem) > 2 else {word}
         free = (at for at, other in enumerate(name) if other in forms and at not in places)
         places.append(next(free, None))
     return places
