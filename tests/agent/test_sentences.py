@@ -28,10 +28,10 @@ def words(session):
 
 
 def test_a_colour_outweighs_a_names_noun(session, things):
-    session.teach("my cup", things["blue cup"])
-    assert session.listen("the red cup", things).choice == "red cup"
-    assert session.listen("my cup", things).choice == "blue cup"
-    assert session.listen("my blue cup", things).choice == "blue cup"
+    session.teach("my cup", things["red cup"])
+    assert session.listen("the blue cup", things).choice == "blue cup"
+    assert session.listen("my cup", things).choice == "red cup"
+    assert session.listen("my red cup", things).choice == "red cup"
 
 
 def test_a_generic_noun_belongs_to_nobody(session, things):
@@ -273,3 +273,9 @@ def test_two_owners_things_can_be_asked_for_together(session, things):
 def test_a_title_or_a_side_tells_two_names_apart(session, things, name, said):
     session.teach(name, things["cat"])
     assert session.listen(f"bring {said}", things).choice is None
+
+
+def test_what_one_has_already_is_not_fetched(session, things):
+    session.teach("my zorvex", things["cat"])
+    for said in ("i have my zorvex", "i have the cat already", "i've got the motorcycle, thanks"):
+        assert session.listen(said, things).choice is None

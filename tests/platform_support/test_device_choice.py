@@ -1,5 +1,6 @@
 """Torch is told that there is a GPU where there is none, so the faults on it are real ones."""
 
+import copy
 import os
 from dataclasses import replace
 
@@ -7,13 +8,14 @@ import onnxruntime
 import pytest
 import torch
 
-from helpers import wait_until
+from helpers import store_url, wait_until
 from lexpact import hardware
 from lexpact.errors import LexpactError
 from lexpact.perception import encoders
 from lexpact.perception.siglip import Siglip
 from lexpact.perception.siglip_export import NAME
 from lexpact.server.loading import load
+from lexpact.server.server import running_server
 from lexpact.server.settings import Settings
 from services import http_status
 
@@ -141,9 +143,11 @@ def test_models_are_sound_unless_their_device_fails(loaded, monkeypatch):
     assert not replace(loaded, device=CUDA).is_sound()
 
 
-def test_both_probes_fail_once_the_device_stops_computing(serve, tmp_path, monkeypatch):
-    with serve(tmp_path / "store.db") as client:
-        pages = [client.addresses.metrics.replace("metrics", p) for p in ("healthz", "readyz")]
+def test_both_probes_fail_once_the_device_stops_computing(loaded, tmp_path):
+    own = copy.copy(loaded)
+    settings = Settings(store=store_url(tmp_path / "store.db"), port=0, metrics_port=0)
+    with running_server(settings, own) as addresses:
+        pages = [addresses.metrics.replace("metrics", page) for page in ("healthz", "readyz")]
         assert list(map(http_status, pages)) == [200, 200]
-        monkeypatch.setattr("lexpact.server.loading.still_computes", lambda device: False)
+        vars(own)["device"] = torch.device("meta")  # on which nothing computes
         wait_until(lambda: list(map(http_status, pages)) == [503, 503])

@@ -109,6 +109,7 @@ def decide(belief: Belief, threshold: float) -> Hearing:
         return Hearing(Outcome.MATCH, None, (), belief)
     if in_view >= 0.5 or belief.rejected:  # who rejects a guess expects another
         reason = Doubt.LOOK_ALIKES if runner_up >= _LOOK_ALIKE else Doubt.UNCLEAR
-        return Hearing(Outcome.UNSURE, reason, (), belief)
+        is_unknown = belief.unknown and in_view < threshold and not belief.rejected
+        return Hearing(Outcome.UNSURE, Doubt.UNKNOWN_NAME if is_unknown else reason, (), belief)
     reason = Doubt.UNKNOWN_NAME if belief.unknown else Doubt.NOT_IN_VIEW
     return Hearing(Outcome.NO_MATCH, reason, (), belief)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import regex
 import torch
 
 from lexpact.agent import features, typos
@@ -16,14 +17,25 @@ from lexpact.agent.scorer import Scorer
 from lexpact.language.names import is_personal, name_key
 from lexpact.language.rarity import is_unknown, word_rarities
 from lexpact.language.reader import Reader
-from lexpact.language.request import Phrase, Request, Role, text_of, with_noun
+from lexpact.language.request import (
+    SURE,
+    Act,
+    Phrase,
+    Request,
+    Role,
+    content_of,
+    text_of,
+    with_noun,
+)
 from lexpact.language.spelling import names_within
-from lexpact.language.text import plain
+from lexpact.language.text import plain, tidy
 
 _VETO = 40.0  # nats against an object that the words rule out; and in `paper`, for a taught name
 _DENIED = 4.0  # nats for "not that one", which a later use lifts
 _RESEMBLES = 0.32  # from here, an object may be the one in a view
 _CLEARLY = 2.0  # nats by which one fit is better than another
+# Among pictures, "I have the man on a bike" picks one out. Among things, it needs no fetching.
+_HAVING = regex.compile(r"\b(?:i (?:also )?(?:have|see)|i've got|do you have) (.+)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +51,18 @@ class Listener:
         mentions = memory.sharing(word_rarities(key := name_of(text)))
         standing = [mention for mention in mentions if mention.strength >= STANDING]
         names = {m.name for m in standing if m.arbitrary > STANDING or m.name == key}
-        return self.reader.read(text, is_answer, names)
+        request = self.reader.read(text, is_answer, names)
+        is_idle = request.act is Act.NONE or (request.confidence < SURE and not is_answer)
+        if (
+            is_idle
+            and (having := _HAVING.search(tidy(text)))
+            and self.scorer.is_scene(self.context)
+        ):
+            rest = self.reader.read(having[1], names=names)
+            is_all = rest.wanted and not content_of(rest.having(Role.OTHER, Role.EXCLUDED))
+            if is_all and not is_name(rest.name, self.partner):
+                return rest
+        return request
 
     def listen(self, request: Request) -> Belief:
         focus = self.focus(request)
@@ -108,11 +131,9 @@ class Listener:
         in_view = (logits.logsumexp(0) + _CLEARLY * is_excluded).sigmoid()
         chances = in_view * (logits - logits.max()).exp()
         if focus.lasting and not is_name(foil, self.partner):  # a mug may pass for "the table"
-            if is_name(focus.name, self.partner):
-                chances *= logits > wanted
-            else:
-                fits_as_well = is_excluded & (fit > wanted_fit - _CLEARLY)
-                chances *= (logits > wanted - _CLEARLY) | fits_as_well
+            is_close = (logits > wanted - _CLEARLY) | (is_excluded & (fit > wanted_fit - _CLEARLY))
+            is_close &= (is_excluded | (fit > _CLEARLY)) & (not is_name(focus.name, self.partner))
+            chances *= (logits > wanted) | is_close
         return torch.where(chances > 0.5, -_VETO, (-chances).log1p())
 
     def _several(

@@ -46,6 +46,8 @@ class NameSearch:
             for spelt in (name_key, _bare):
                 if uses := {n for n, other in texts.items() if spelt(other) == spelt(form)}:
                     return uses | self._grown_from(uses, texts)
+        if any(_bare(trial.utterance) == _bare(text) for trial in self._trials.values()):
+            return set()  # it was a name of its own, and has been forgotten already
         return self._shortened_to(asked or reader.name(text))
 
     def taught_by(self, number: int) -> set[int]:

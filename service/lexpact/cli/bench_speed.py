@@ -14,6 +14,7 @@ class Part(StrEnum):
     INTERFACES = auto()
     GROWTH = auto()
     CLIENTS = auto()
+    TENANTS = auto()
     MEMORY = auto()
 
 

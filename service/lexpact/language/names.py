@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import Enum, auto
 from itertools import pairwise
+from string import ascii_lowercase
 
 import regex
 
@@ -19,6 +20,7 @@ _UNITS = (
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred".split()
 _NUMBERS = dict(zip(_UNITS + _TENS, [*range(20), *range(20, 101, 10)], strict=True))
+_LETTERS = set(ascii_lowercase) - set("ai")  # that are no words
 OWN = ("my", "our")
 _COMMON = 4.3  # on the Zipf scale: from here, a noun means a thing by itself
 
@@ -58,6 +60,11 @@ def compare(said: Phrase, name: Phrase) -> Match:
     heard, known = _classed(said), _classed(name)
     if [word for word, _ in heard] == [word for word, _ in known]:
         return Match.EXACT
+    if any(kind is WordClass.MARK and len(word) == 1 for word, kind in known):
+        heard[1:] = [  # as in "vitamin a pills"
+            (word, WordClass.MARK if (word, before) == ("a", WordClass.PLAIN) else kind)
+            for (_, before), (word, kind) in pairwise(heard)
+        ]
     content = [(word, kind) for word, kind in heard if kind is not WordClass.GLUE]
     places = _places([word for word, _ in content], [word for word, _ in known])
     shared = {
@@ -94,7 +101,8 @@ def _classed(phrase: Phrase) -> list[tuple[str, WordClass]]:
     classes = {piece: word.word_class for word in phrase for piece in name_key(word.text)}
     digits = {piece for word in phrase for piece in regex.findall(r"\d+", word.text)}
     key = name_key(" ".join(word.text for word in phrase))
-    classes |= dict.fromkeys(digits | ({"a"} & set(key[-1:])), WordClass.MARK)
+    letters = {piece for piece in key if piece in _LETTERS} | ({"a"} & set(key[-1:]))
+    classes |= dict.fromkeys(digits | letters, WordClass.MARK)
     return [(piece, classes.get(piece, WordClass.MARK)) for piece in key]
 
 

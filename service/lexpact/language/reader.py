@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import torch
@@ -72,11 +72,20 @@ class Reader:
         sureness = wanted.maximum(1 - wanted).masked_fill(classes == WordClass.GLUE, 1)
         labels = map(Role, chances.argmax(1).tolist()), map(WordClass, classes.tolist())
         tagged = list(map(Word, words, *labels, sureness.tolist()))
-        for at, (before, word) in enumerate(pairwise(tagged), start=1):
-            is_modifier = before.role is Role.WANTED and before.word_class > WordClass.OWNER
-            if is_modifier and (word.role, word.word_class) == (Role.POINTING, WordClass.GLUE):
-                tagged[at] = word._replace(role=Role.WANTED)  # "one", in "the quuxy one"
-        return Request(Act(int(acts.argmax())), tuple(tagged), acts.softmax(0).max().item())
+        return Request(Act(int(acts.argmax())), _in_order(tagged), acts.softmax(0).max().item())
+
+
+def _in_order(words: list[Word]) -> Phrase:
+    """Mends sequences of roles that no sentence has."""
+    for at, (before, word) in enumerate(pairwise(words), start=1):
+        is_modifier = before.role is Role.WANTED and before.word_class > WordClass.OWNER
+        if is_modifier and (word.role, word.word_class) == (Role.POINTING, WordClass.GLUE):
+            words[at] = word._replace(role=Role.WANTED)  # "one", in "the quuxy one"
+    roles = [word.role for word in words]
+    start = list(takewhile((Role.LANDMARK, Role.PLACE).__contains__, roles))
+    if Role.LANDMARK in start and not {*WANTING, Role.POINTING} & {*roles}:  # a landmark for what?
+        words[: len(start)] = [word._replace(role=Role.WANTED) for word in words[: len(start)]]
+    return tuple(words)
 
 
 def _chunks(words: list[str], names: Collection[str]) -> Iterator[tuple[str, bool]]:

@@ -10,12 +10,13 @@ import sqlalchemy as sql
 import torch
 
 from lexpact.errors import RefusedError
-from lexpact.model.decoder import Weights
 from lexpact.store.database import Database
 from lexpact.store.records import LogKey, Progress, SessionKey, content_digest
 from lexpact.store.schema import snapshots
 from lexpact.store.sessions import lock
 from lexpact.store.statements import of_log, upsert
+
+Weights = dict[str, torch.Tensor]
 
 logger = logging.getLogger(__name__)
 
