@@ -169,7 +169,7 @@ def test_others_write_during_an_import_which_counts_whole_or_not_at_all(
             halfway.set()
             gate.wait(60)
 
-    monkeypatch.setattr("lexpact.store.sqlite.Sqlite.slice_seconds", 0)
+    monkeypatch.setattr("lexpact.store.sqlite.Sqlite.slice_seconds", (0, 0))
     monkeypatch.setattr("lexpact.store.database.checkpoint", pause)
     if not finishes:
         spy(monkeypatch, Importer, "step", lambda *_: gate.is_set() and 1 / 0)

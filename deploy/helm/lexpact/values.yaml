@@ -10,7 +10,7 @@ device: cpu
 threads: 2 # keep it at the CPU request; without a limit, a pod would size its pools for the node
 resources:
   requests: { cpu: 2, memory: 3Gi }
-  limits: { memory: 4Gi }
+  limits: { memory: 5Gi }
 # Any other flag of `lexpact serve`, such as {preset: paper, retention-days: 365}.
 settings: {}
 # The server's other variables, each a name with a value or a valueFrom.

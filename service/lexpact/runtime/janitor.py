@@ -12,6 +12,7 @@ logger = logging.getLogger(__name__)
 
 _LEAST_RECEIPT_SECONDS = _ABANDONED_SECONDS = 3600
 _ROLLBACK_SECONDS = 7 * 24 * 3600  # for which another release's snapshots are kept
+_CALL_SECONDS = 20  # that a call spends on erasing, well within the usual deadline
 _SCRUB_PAUSES = (0, 0.05, 0.1, 0.2, 0.4)  # seconds; the server's own readers are soon done
 
 
@@ -50,7 +51,10 @@ class Janitor:
 
     def erase_discarded(self, tenant: str) -> None:
         """If this is cut short, the next sweep finishes it."""
-        self._database.write_in_slices(partial(erase_discarded, tenant=tenant))
+        if not self._database.write_in_slices(
+            partial(erase_discarded, tenant=tenant), _CALL_SECONDS
+        ):
+            return
         for pause in _SCRUB_PAUSES:
             time.sleep(pause)
             if self._scrub(anew=not pause):

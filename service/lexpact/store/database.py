@@ -1,6 +1,7 @@
 """Opens the store, and gives transactions on it."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,13 +22,14 @@ logger = logging.getLogger(__name__)
 
 _DISK_FULL = {"SQLITE_FULL", "53100"}
 _GAP_SECONDS = 0.002  # between slices, in which a waiting writer gets the lock
+_QUIET_SECONDS = 3
 
 
 class Database:
     def __init__(self, url: str, wait_seconds: float = 0) -> None:
         """Creates or migrates the store. A PostgreSQL that doesn't answer gets `wait_seconds`."""
         self._backend = _backend(url, wait_seconds)
-        self._engine = self._backend.engine
+        self._engine, self._written_at = self._backend.engine, -math.inf
         try:
             self._backend.prepare()
         except (DBAPIError, LexpactError) as error:
@@ -43,21 +45,29 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
+        self._written_at = time.monotonic()
         with _as_refusal(), self._backend.writing() as connection:
             yield connection
 
-    def write_in_slices(self, step: Callable[[Connection], bool]) -> None:
-        """Repeats a small step while it has more to do, in transactions too short to notice."""
+    def write_in_slices(
+        self, step: Callable[[Connection], bool], seconds: float = math.inf
+    ) -> bool:
+        """Repeats a small step, in transactions too short to notice. Returns whether it ended."""
+        until = time.monotonic() + seconds
         while self.write_slice(step):
+            if time.monotonic() > until:
+                return False
             time.sleep(_GAP_SECONDS)
             checkpoint()
+        return True
 
     def write_slice(self, step: Callable[[Connection], bool]) -> bool:
         """Returns whether there is more to do."""
-        with self.writing() as connection:
-            until = time.monotonic() + self._backend.slice_seconds
+        with _as_refusal(), self._backend.writing() as connection:
+            started = time.monotonic()
             while step(connection):
-                if time.monotonic() >= until:
+                now, (short, long) = time.monotonic(), self._backend.slice_seconds
+                if now - started >= (long if now - self._written_at > _QUIET_SECONDS else short):
                     return True
         return False
 

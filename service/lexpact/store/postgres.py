@@ -37,7 +37,7 @@ _SEVERAL_HOSTS = re.compile(r"(\w+://(?:.*@)?)([^@/?]*,[^@/?]*)([/?][^@]*)?")
 
 
 class Postgres:
-    slice_seconds = 0.0  # a step takes its locks in order; two together might deadlock
+    slice_seconds = 0.0, 0.0  # a step takes its locks in order; two together might deadlock
 
     def __init__(self, url: str, wait_seconds: float) -> None:
         parsed, self._wait_seconds = _parsed(url), wait_seconds

@@ -17,7 +17,8 @@ _READERS_WAIT_MS = 20  # of a checkpoint, during which nobody can write
 
 
 class Sqlite:
-    slice_seconds = 0.01  # steps share a commit, which waits for the disk
+    # Beside other writes, and alone. Steps share a commit, which waits for the disk.
+    slice_seconds = 0.01, 0.15
 
     def __init__(self, path: Path) -> None:
         if sqlite3.sqlite_version_info < _OLDEST:

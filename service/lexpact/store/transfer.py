@@ -1,5 +1,6 @@
 """Moves a session's log between the store and an export."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO
@@ -79,9 +80,9 @@ class Importer:
     def step(self, connection: sql.Connection) -> bool:
         """For `Database.write_in_slices`."""
         lines = [line for _, _, line in islice(self._lines, _LINES_AT_ONCE)]
-        photos = Photos(connection, self._log.tenant)
+        contents = defaultdict[KindName, dict[str, bytes]](dict)
         trials = [
-            self._trial(line, photos)
+            self._trial(line, contents)
             for line in lines
             if isinstance(line, exports.ExportedTrial) and line.trial_id in self._answered
         ]
@@ -91,23 +92,26 @@ class Importer:
             if isinstance(line, exports.ExportedEvent)
         ]
         keep_alive(connection, self._log, last_event=self.events + len(events))
+        for kind, by_digest in contents.items():
+            Photos(connection, self._log.tenant).add_contents(kind, by_digest)
         log = SessionLog(connection, self._log.tenant, Head(self._log.log_id, self.events))
         log.add_trials(trials, kept=True)
         log.add_events(events, after=self.events)
         self.events += len(events)
         return bool(lines)
 
-    def _trial(self, line: exports.ExportedTrial, photos: Photos) -> Trial:
+    def _trial(
+        self, line: exports.ExportedTrial, contents: dict[KindName, dict[str, bytes]]
+    ) -> Trial:
         """A photo is stored with its first trial, so that none is ever left unused."""
-        objects, contents = [], {}
+        objects = []
         for shown in line.objects:
             if not isinstance(digest := shown.look, str):
                 content = RGB.pack(*digest)
-                contents[digest := content_digest(content)] = content
+                contents[KindName.COLOR][digest := content_digest(content)] = content
             elif digest in self._unstored:
-                contents[digest] = exports.photo_at(self._file, self._unstored.pop(digest))
+                start = self._unstored.pop(digest)
+                contents[KindName.PHOTO][digest] = exports.photo_at(self._file, start)
             objects.append(TrialObject(shown.id, shown.key, digest))
-        if kind := line.kind:
-            photos.add_contents(kind, contents)
         fields = {name: getattr(line, name) for name in _TRIAL_FIELDS}
-        return Trial(kind=kind, objects=tuple(objects), **fields)
+        return Trial(kind=line.kind, objects=tuple(objects), **fields)
