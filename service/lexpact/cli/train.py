@@ -31,7 +31,7 @@ def train(
     max_texts: Annotated[
         int, typer.Option(min=128, help="Captions to encode; a small model guesses the rest.")
     ] = 10240,
-    sentences: Annotated[int, typer.Option(min=1, help="To generate for the reader.")] = 160_000,
+    sentences: Annotated[int, typer.Option(min=1, help="To generate for the reader.")] = 200_000,
     device: options.Device = "auto",
 ) -> None:
     """Build a prior or the reader. Run the same command again to resume it."""
