@@ -279,3 +279,11 @@ def test_what_one_has_already_is_not_fetched(session, things):
     session.teach("my zorvex", things["cat"])
     for said in ("i have my zorvex", "i have the cat already", "i've got the motorcycle, thanks"):
         assert session.listen(said, things).choice is None
+
+
+def test_an_owner_counts_also_apart_from_the_name(session, things):
+    session.teach("bob's mug", things["red cup"])
+    session.teach("mia's mug", things["blue cup"])
+    assert session.listen("a cup but not bob's", things).choice == "blue cup"
+    hers_away = without(things, "blue cup")
+    assert session.listen("bring the mug that belongs to mia", hers_away).choice is None

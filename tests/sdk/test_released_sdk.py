@@ -44,7 +44,8 @@ def test_each_call_of_the_released_sdk_works(client, photos, tmp_path):
     archive = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True)
     if archive.returncode:
         pytest.skip("this copy of the repository lacks the release")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(tmp_path, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(tmp_path, filter="data")
     printed = subprocess.check_output(
         [sys.executable, "-c", PROGRAM, client.addresses.grpc, photos["cat"], photos["coffee"]],
         cwd=tmp_path,

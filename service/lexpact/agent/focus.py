@@ -45,7 +45,8 @@ def focus_of(request: Request, partner: PartnerModel, context: Context, scene: b
     name = description = request.name or request.words
     describes = not is_name(name, partner)
     scene = scene and describes
-    excluded = [with_noun(phrase, name) for phrase in request.phrases(Role.EXCLUDED)]
+    excluded = request.phrases(Role.EXCLUDED)  # "not Bob's" holds whatever his is called
+    excluded = [phrase if is_personal(phrase) else with_noun(phrase, name) for phrase in excluded]
     landmarks = request.phrases(Role.LANDMARK)[:MOST_PHRASES]
     apart = [each for each in landmarks if not _is_inside(each, name, partner, context, scene)]
     if describes and context.kind is KindName.COLOR:  # its lexicon knows "darker" and "not teal"
@@ -61,7 +62,9 @@ def focus_of(request: Request, partner: PartnerModel, context: Context, scene: b
     return Focus(description if scene else name, description, foils, scene, changes, lasting)
 
 
-def misreading(request: Request, focus: Focus, found: Features) -> Doubt | None:
+def misreading(
+    request: Request, focus: Focus, found: Features, partner: PartnerModel
+) -> Doubt | None:
     if request.confidence < SURE:
         return Doubt.UNCLEAR
     if request.act is Act.NONE:
@@ -73,6 +76,10 @@ def misreading(request: Request, focus: Focus, found: Features) -> Doubt | None:
     has_number = any(w.role is Role.OTHER and w.text.isdecimal() for w in content)
     has_side = any((a.role, b.role) == (Role.PLACE, Role.WANTED) for a, b in pairwise(content))
     is_cut = found["short"].any() and (has_number or has_side)
+    if not is_personal(focus.name):  # or "the bag that belongs to Mia"
+        owners = {f"{w.text}s": 1.0 for w in content if f"{w.text}'s" in partner.memory.spellings}
+        nouns = {word.text for word in content_of(focus.name)}
+        is_cut = is_cut or any(nouns & {*m.words} for m in partner.memory.sharing(owners))
     core = wanted if len(request.wanted) > 1 else [max(wanted, default=1)]
     return Doubt.UNCLEAR if is_cut or min([1, *core, *others]) < SURE else None
 

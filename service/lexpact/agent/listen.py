@@ -87,7 +87,7 @@ class Listener:
             presences=(logits + penalties + math.log(len(logits))).tolist(),
             typed=text_of(lasting),
             mended=text_of(mended) if logits.logsumexp(0) > 0 else None,
-            obstacle=misreading(request, focus, found) or obstacle,
+            obstacle=misreading(request, focus, found, self.partner) or obstacle,
             unknown=bool((is_personal(focus.name) or is_unknown(text)) and not found["is_name"]),
             several=several or (),
         )
