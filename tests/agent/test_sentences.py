@@ -287,3 +287,8 @@ def test_an_owner_counts_also_apart_from_the_name(session, things):
     assert session.listen("a cup but not bob's", things).choice == "blue cup"
     hers_away = without(things, "blue cup")
     assert session.listen("bring the mug that belongs to mia", hers_away).choice is None
+
+
+def test_mine_can_be_excluded(session, things):
+    session.teach("my cup", things["blue cup"])
+    assert session.listen("get a cup other than mine", without(things, "red cup")).choice is None

@@ -25,9 +25,7 @@ def netpbm(array: Any, bgr: bool) -> bytes:
     """The one format that takes no library to write."""
     pixels = array[..., None] if array.ndim == 2 else array
     if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
-        raise ValueError(
-            f"its shape must be (height, width) or have 1, 3 or 4 channels last, not {array.shape}"
-        )
+        raise ValueError(f"its shape must end in 1, 3 or 4 channels, not {array.shape}")
     _check_range(pixels)
     height, width, channels = pixels.shape
     colors = _in_8_bits(pixels[..., :3])

@@ -21,6 +21,7 @@ from lexpact.language.request import (
     Phrase,
     Request,
     Role,
+    WordClass,
     content_of,
     text_of,
     visible_part,
@@ -29,6 +30,7 @@ from lexpact.language.request import (
 from lexpact.language.text import plain
 
 MOST_PHRASES = 6  # each may take a pass of the text tower
+_SURE_OF_NOT = 0.8  # a word that is wrongly excluded turns the answer round
 _VISIBLE, _AS_GOOD = 2.0, 4.0  # nats of the lexicon's fit, and behind the best object's
 
 
@@ -45,8 +47,10 @@ def focus_of(request: Request, partner: PartnerModel, context: Context, scene: b
     name = description = request.name or request.words
     describes = not is_name(name, partner)
     scene = scene and describes
-    excluded = request.phrases(Role.EXCLUDED)  # "not Bob's" holds whatever his is called
-    excluded = [phrase if is_personal(phrase) else with_noun(phrase, name) for phrase in excluded]
+    excluded = [  # "not Bob's" holds whatever his is called
+        phrase if _ends_in_an_owner(phrase) else with_noun(phrase, name)
+        for phrase in request.phrases(Role.EXCLUDED)
+    ]
     landmarks = request.phrases(Role.LANDMARK)[:MOST_PHRASES]
     apart = [each for each in landmarks if not _is_inside(each, name, partner, context, scene)]
     if describes and context.kind is KindName.COLOR:  # its lexicon knows "darker" and "not teal"
@@ -81,7 +85,8 @@ def misreading(
         nouns = {word.text for word in content_of(focus.name)}
         is_cut = is_cut or any(nouns & {*m.words} for m in partner.memory.sharing(owners))
     core = wanted if len(request.wanted) > 1 else [max(wanted, default=1)]
-    return Doubt.UNCLEAR if is_cut or min([1, *core, *others]) < SURE else None
+    may_be_wanted = any(w.role is Role.EXCLUDED and w.confidence < _SURE_OF_NOT for w in content)
+    return Doubt.UNCLEAR if is_cut or may_be_wanted or min([1, *core, *others]) < SURE else None
 
 
 def unsettled(
@@ -107,6 +112,10 @@ def unsettled(
 
 def is_name(phrase: Phrase, partner: PartnerModel) -> bool:
     return phrase[0].text in OWN or any(m.taught for m in partner.memory.namesakes(text_of(phrase)))
+
+
+def _ends_in_an_owner(phrase: Phrase) -> bool:
+    return phrase[-1].word_class is WordClass.OWNER and phrase[-1].text not in ("mine", "ours")
 
 
 def _is_inside(

@@ -59,6 +59,7 @@ Phrase = tuple[Word, ...]
 SURE = 0.6  # the confidence from which a reading is acted on
 _MAY_BELONG, _SURE_OF_CHAT = 0.9, 0.92
 _BARE_WORDS = 2
+_BEFORE_A_NOUN = {"mine": "my", "ours": "our"}
 WANTING = (Role.WANTED, Role.ALSO)
 LOCATING = (Role.PLACE, Role.RELATION, Role.LANDMARK)
 
@@ -135,4 +136,8 @@ def with_noun(phrase: Phrase, donor: Phrase) -> Phrase:
     if not nouns or not content_of(phrase) or any(w.word_class is WordClass.PLAIN for w in phrase):
         return phrase
     *start, last = phrase
-    return (*start, nouns[-1]) if last.word_class is WordClass.GLUE else (*phrase, nouns[-1])
+    if last.word_class is WordClass.GLUE:
+        return (*start, nouns[-1])
+    if last.word_class is WordClass.COLOR and last.text.endswith("s"):  # "the blueberries"
+        return phrase
+    return (*start, last._replace(text=_BEFORE_A_NOUN.get(last.text, last.text)), nouns[-1])
