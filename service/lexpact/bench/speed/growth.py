@@ -34,7 +34,8 @@ def growth_rows(
             memory[size] = (server.metric("lexpact_cache_bytes") - before) / len(names[size])
     with closing(sqlite3.connect(store)) as connection:
         for size in sizes:
-            query = "SELECT max(length(weights)) FROM snapshots WHERE session_id = ?"
+            query = """SELECT max(length(weights)) FROM snapshots
+                JOIN sessions USING (tenant, log_id) WHERE session_id = ?"""
             (stored[size],) = connection.execute(query, names[size][:1]).fetchone()
     trials: dict[int, list[float]] = {size: [] for size in sizes}
     speaks: dict[int, list[float]] = {size: [] for size in sizes}
