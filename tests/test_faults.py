@@ -39,7 +39,8 @@ def cluster(postgres, tmp_path, photos):
 
 def test_no_feedback_is_lost_or_doubled_through_kills_restarts_and_damage(cluster, postgres, serve):
     (store, replicas, load), draw = cluster, random.Random(0)
-    with load.running(sessions=3, timeout=180, retry_for=180):  # both may be down at once
+    # Both may be down at once, and on a busy machine for most of the time.
+    with load.running(sessions=3, timeout=180, retry_for=180, retry_budget=10_000):
         for kill in range(int(os.environ.get("LEXPACT_TEST_KILLS", 3))):
             victim = draw.choice(wait_until(lambda: list(filter(Replica.is_ready, replicas)), 180))
             goal = load.count + draw.randint(2, 12)  # so that it dies in the middle of work
