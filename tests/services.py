@@ -29,7 +29,9 @@ _handed_out = set()
 
 def free_port():
     """Below the range of outgoing connections, which could take it while its server restarts."""
-    for port in range(20000 + os.getpid() % 10000, 32000):
+    # Workers have neighbouring pids, and a server may take seconds to bind the port that it got.
+    first = 20000 + os.getpid() % 40 * 300
+    for port in range(first, first + 300):
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))
