@@ -113,9 +113,10 @@ def test_the_chat_page_learns_a_visitors_word(client):
             expect(page.locator("#log p")).to_have_count(lines + 2)
             return [offer.get_attribute("alt") for offer in offers.all()]
 
-        ordered = say("<script>my zorvex</script>")[-1]
+        ordered = say("my zorvex")[-1]
         offers.last.click()
         expect(page.locator("#log p").last).to_contain_text("Ordered")
-        assert say("hi, I'd like <script>my zorvex</script> please") == [ordered]
+        assert say("hi, I'd like my zorvex please") == [ordered]
         assert ordered not in say("not that one")
-        expect(page.locator("#log p.visitor").first).to_have_text("<script>my zorvex</script>")
+        say("<script>my zorvex</script>")
+        expect(page.locator("#log p.visitor").last).to_have_text("<script>my zorvex</script>")

@@ -111,7 +111,7 @@ def test_with_a_server_of_its_own_a_game_outlives_a_restart(tmp_path):
 def test_a_person_describes_their_own_photos_by_keyboard(url, photos, tmp_path):
     from playwright.sync_api import expect
 
-    words = {f"{ATTACK}.png": ATTACK, "coffee.png": "the coffee"}
+    words = {f"{ATTACK}.png": f"{ATTACK} get me the cat", "coffee.png": "the coffee"}
     files = [
         {"name": name, "mimeType": "image/png", "buffer": data}
         for name, data in zip(words, thumbnails(photos).values(), strict=True)
