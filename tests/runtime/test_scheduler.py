@@ -106,38 +106,31 @@ def test_a_failure_reaches_the_caller_and_frees_the_lane(scheduler):
     assert submit(scheduler, "a", lambda: 2).result(PATIENCE) == 2
 
 
-def test_calls_that_come_during_a_batch_share_the_next():
+def inverted_during_a_batch(numbers):
+    """The futures of 1 and of the numbers, which come while it runs; and the batches."""
     batches, running = [], threading.Event()
 
     def inverses(items):
         running.set()
-        while not batches and len(batcher._waiting) < 3:
+        while not batches and len(batcher._waiting) < len(numbers):
             time.sleep(0.001)
         batches.append(sorted(items))
         return [1 / item for item in items]
 
     batcher = Batcher(inverses)
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(1 + len(numbers)) as pool:
         first = pool.submit(batcher, 1)
         running.wait(PATIENCE)
-        assert [*pool.map(batcher, [2, 4, 5]), first.result()] == [0.5, 0.25, 0.2, 1]
+        return [first, *(pool.submit(batcher, number) for number in numbers)], batches
+
+
+def test_calls_that_come_during_a_batch_share_the_next():
+    futures, batches = inverted_during_a_batch([2, 4, 5])
+    assert [future.result() for future in futures] == [1, 0.5, 0.25, 0.2]
     assert batches == [[1], [2, 4, 5]]
 
 
 def test_one_failure_in_a_batch_spares_the_others():
-    running, sizes = threading.Event(), []
-
-    def inverses(items):
-        running.set()
-        while not sizes and len(batcher._waiting) < 3:
-            time.sleep(0.001)
-        sizes.append(len(items))
-        return [1 / item for item in items]
-
-    batcher = Batcher(inverses)
-    with ThreadPoolExecutor(4) as pool:
-        pool.submit(batcher, 1)
-        running.wait(PATIENCE)
-        two, zero, four = (pool.submit(batcher, item) for item in (2, 0, 4))
-    assert (sizes[1], two.result(), four.result()) == (3, 0.5, 0.25)
+    (_, two, zero, four), batches = inverted_during_a_batch([2, 0, 4])
+    assert (len(batches[1]), two.result(), four.result()) == (3, 0.5, 0.25)
     assert isinstance(zero.exception(), ZeroDivisionError)
