@@ -29,6 +29,13 @@ def photos():
 
 
 @pytest.fixture(scope="session")
+def scenes(photos):
+    """Which get captions, where `photos` are taken for single things."""
+    others = {"man": "camera.png", "rocket": "rocket.jpg", "astronaut": "astronaut.png"}
+    return {name: photos["cat"].with_name(file) for name, file in others.items()}
+
+
+@pytest.fixture(scope="session")
 def loaded():
     from lexpact.server.loading import load
     from lexpact.server.settings import Settings

@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import tarfile
 import time
 import urllib.request
 from pathlib import Path
@@ -137,6 +138,16 @@ def lexpact(*arguments, **options):
     return subprocess.run(
         command, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options
     )
+
+
+def release_archive(folder, into):
+    """Unpacks a folder of the release."""
+    command = "git", "archive", f"5156fc0:{folder}"
+    archive = subprocess.run(command, cwd=FIXTURES.parents[1], capture_output=True)
+    if archive.returncode:
+        pytest.skip("this copy of the repository lacks the release")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(into, filter="data")
 
 
 def tiny_prior(seed, vocabulary=7):

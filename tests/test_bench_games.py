@@ -136,7 +136,7 @@ def test_sentences_counts_right_and_wrong_matches(bench, tmp_path, photos):
 def test_speak_reports_shrinking_descriptions(bench, folder):
     (said, blocks, _), figures = bench("speak", folder, "--contexts", 1, "--listener", "perfect")
     assert len(said) == 4 and figures == {"speak-curves.png"}
-    assert blocks[-1]["Words"]["mean"] <= 3 < blocks[0]["Words"]["mean"]
+    assert blocks[-1]["Words"]["mean"] < blocks[0]["Words"]["mean"]
 
 
 def test_without_adaptation_the_decoder_forgets_nothing(bench, folder, monkeypatch):

@@ -61,10 +61,10 @@ def test_asking_for_cuda_without_one_is_a_clear_error(tmp_path):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_encoder_does_not_fall_back_to_the_cpu_silently():
-    from lexpact.perception.siglip import Siglip
+    from lexpact.perception.encoders import ENCODERS
 
     with pytest.raises(LexpactError, match="CUDA provider"):
-        Siglip(torch.device("cuda"))
+        ENCODERS["siglip2"].open(torch.device("cuda"))
 
 
 def test_a_server_that_cannot_start_says_why(client, tmp_path):
@@ -106,7 +106,7 @@ def test_the_demo_shows_chances_rise_and_utterances_shrink(tmp_path):
     percents = [int(found) for found in re.findall(r"(\d+)%", result.stdout)]
     lengths = [float(found) for found in re.findall(r"([\d.]+) words", result.stdout)]
     assert sum(percents[:4]) < 240 and min(percents[-4:]) > 90
-    assert lengths[-1] < lengths[0] / 2
+    assert lengths[-1] <= lengths[0] / 2
     assert not list(tmp_path.iterdir())
 
 

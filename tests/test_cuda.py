@@ -12,8 +12,10 @@ from lexpact.agent.agent import Agent, Models
 from lexpact.agent.config import PRESETS
 from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.agent.kind import color_kind, decoder_kind
+from lexpact.agent.scorer import Scorer
 from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
+from lexpact.perception.checkpoints import SIGLIP2
 from lexpact.perception.embeddings import ObjectEmbeddings
 from lexpact.pragmatics.objectives import Objective, agents_at
 from lexpact.pragmatics.rsa import Game
@@ -32,11 +34,13 @@ def word_frequencies(monkeypatch):
 
 def bare_models(name, preset, device):
     """Without the photo encoder, whose lexicon the decoder stands in for, or a reader."""
-    files = read_prior(SHIPPED / name, "rgb-waves-1", "siglip-base-patch16-224-7fd15f0689c7")
+    files = read_prior(SHIPPED / name)
     device = torch.device(device)
-    kind = color_kind(files, device) if name == "color" else decoder_kind(files, None, device)
+    encoder = SimpleNamespace(name=SIGLIP2.name, likeness=SIGLIP2.likeness)
+    scorer = Scorer.read(SHIPPED / "siglip2/scorer.json")
+    kind = color_kind(files, device) if name == "color" else decoder_kind(files, encoder, device)
     embeddings = ObjectEmbeddings.of(files.tensors["pool_vectors"][:3].float())
-    return Models({name: kind}, None, None, PRESETS[preset], DenyList()), Context(
+    return Models({name: kind}, None, scorer, PRESETS[preset], DenyList()), Context(
         name, embeddings, ("", "", "key")
     )
 

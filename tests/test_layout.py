@@ -116,4 +116,4 @@ def test_the_docs_links_lead_somewhere():
 
 
 def test_the_shipped_priors_are_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) <= 28_000_000
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) <= 45_000_000

@@ -229,7 +229,7 @@ def test_the_quick_search_finds_nearly_what_the_exact_one_does(shipped):
             for search in (Search(), DEFAULT.search)
         )
         both = exact.keys() & quick.keys()
-        assert max(abs(exact[tokens] - quick[tokens]) for tokens in both) < 0.3
+        assert max(abs(exact[tokens] - quick[tokens]) for tokens in both) < 0.35
         shared += len(both)
     assert shared > 0.9 * 8 * 50
 

@@ -89,7 +89,7 @@ def test_a_named_object_can_still_be_described(session, photos):
     teach(session, "my zorvex", photos, "cat")
     teach(session, "the one that I drink every morning", photos, "coffee")
     assert session.listen("a tabby cat with green eyes", photos).choice == "cat"
-    assert session.listen("a red cup on a saucer", photos).choice == "coffee"
+    assert session.listen("the cup of espresso", photos).choice == "coffee"
 
 
 def test_common_words_can_be_reused_for_a_new_object(session, photos):

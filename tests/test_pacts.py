@@ -60,20 +60,20 @@ def test_a_name_does_not_fit_a_lone_other_object(session, photos):
     assert session.listen("a zebra", {"it": photos["coffee"]}).outcome is NO_MATCH
 
 
-def test_descriptions_shrink_with_success(either_session, photos):
+def test_descriptions_shrink_with_success(session, scenes):
     utterances = []
     for _ in range(6):
-        said = either_session.speak("cat", photos)
-        either_session.feedback(said, selected="cat")
+        said = session.speak("man", scenes)
+        session.feedback(said, selected="man")
         utterances.append(said.utterance.split())
-    assert "cat" in utterances[0]
-    assert len(utterances[-1]) <= 4 < len(utterances[0])
+    assert "man" in utterances[0]
+    assert len(utterances[-1]) <= 2 < len(utterances[0])
     assert all(a != b for words in utterances for a, b in pairwise(words))
 
 
-def test_speak_offers_its_next_best(either_session, photos):
-    plain = either_session.speak("cat", photos, record=False)
-    said = either_session.speak("cat", photos, alternatives=20, record=False)
+def test_speak_offers_its_next_best(either_session, scenes):
+    plain = either_session.speak("man", scenes, record=False)
+    said = either_session.speak("man", scenes, alternatives=20, record=False)
     assert (plain.alternatives, plain.utterance) == ([], said.utterance)
     assert len({said.utterance, *said.alternatives}) == 21
 

@@ -11,6 +11,7 @@ from PIL import Image
 from helpers import encoded
 from lexpact.model_cache import cached_folder
 from lexpact.perception import siglip_export
+from lexpact.perception.checkpoints import SIGLIP, SIGLIP2
 from lexpact.perception.photos import normalize_photo
 from lexpact.perception.siglip import Siglip
 
@@ -29,24 +30,32 @@ def difference(first, second):
 
 
 @pytest.mark.parametrize(
-    ("precision", "least"), [("int8", 0.996), pytest.param("float32", 0.9999, marks=pytest.mark.ci)]
+    ("checkpoint", "precision", "least"),
+    [
+        (SIGLIP2, "int8", 0.995),
+        pytest.param(SIGLIP2, "float32", 0.9995, marks=pytest.mark.ci),
+        pytest.param(SIGLIP, "int8", 0.996, marks=pytest.mark.ci),
+    ],
 )
-def test_onnx_and_torch_vectors_agree(photos, precision, least):
+def test_onnx_and_torch_vectors_agree(photos, checkpoint, precision, least):
     from transformers import AutoProcessor, SiglipModel
 
-    processor = AutoProcessor.from_pretrained(
-        siglip_export.REPOSITORY, revision=siglip_export.REVISION
-    )
-    model = SiglipModel.from_pretrained(siglip_export.download())
+    processor = AutoProcessor.from_pretrained(checkpoint.repository, revision=checkpoint.revision)
+    model = SiglipModel.from_pretrained(siglip_export.download(checkpoint))
     contents = [normalize_photo(path.read_bytes()) for path in photos.values()][:3]
     texts = ["a tabby cat", "número 47b on the shelf", "the dog's red-and-white ball"]
-    images = [Image.open(io.BytesIO(content)) for content in contents]
+    images = [np.asarray(Image.open(io.BytesIO(content))) for content in contents]
+    if checkpoint is SIGLIP2:  # all three are wider than high
+        gaps = [image.shape[1] - image.shape[0] for image in images]
+        bars = [[(round(gap / 2), gap - round(gap / 2)), (0, 0), (0, 0)] for gap in gaps]
+        images = [np.pad(*each, constant_values=128) for each in zip(images, bars, strict=True)]
+    inputs = processor.tokenizer(texts, padding="max_length", max_length=64, return_tensors="pt")
+    pixels = processor.image_processor(images, resample=Image.BICUBIC, return_tensors="pt")
     with torch.no_grad():
-        reference = model(
-            **processor(text=texts, images=images, padding="max_length", return_tensors="pt")
-        )
+        reference = model(inputs.input_ids, pixels.pixel_values)
 
-    encoder = Siglip(torch.device("cpu"), precision=precision)
+    encoder = Siglip(checkpoint, torch.device("cpu"), precision=precision)
+    assert encoder.logit_scale == pytest.approx(model.logit_scale.exp().item(), abs=0.1)
     embeddings = encoder.see(contents)
     assert (embeddings.vectors * reference.image_embeds).sum(1).min() > least
     patches = reference.vision_model_output.last_hidden_state

@@ -5,7 +5,7 @@ import pytest
 from helpers import another_view, teach
 from lexpact.errors import LexpactError
 from lexpact.language.deny_list import DenyList
-from lexpact.language.noun_phrases import is_name, short_names
+from lexpact.language.noun_phrases import is_name, is_scenery, short_names
 from lexpact_client import Color, Object
 
 
@@ -46,7 +46,7 @@ def test_it_says_more_when_a_newcomer_fits_the_name_too(session, photos):
     assert session.speak("astronaut", photos).utterance in ("person", "the person")
     newcomer = photos | {"man": photos["cat"].with_name("camera.png")}
     said = session.speak("astronaut", newcomer)
-    assert len(said.utterance.split()) > 2 and not said.ambiguous
+    assert "woman" in said.utterance and not said.ambiguous
     assert session.listen(said.utterance, newcomer).probabilities["astronaut"] > 0.8
 
 
@@ -94,6 +94,11 @@ def test_short_names_leave_out_articles_and_scenery():
     assert short_names(["a red fire hydrant on a hill", "a red fire", "a hill"]) == [
         "red fire hydrant"
     ]
+
+
+def test_scenery_alone_is_told_from_a_thing_in_it():
+    texts = "night time", "a snowy hill", "a man on a snowy hill", "beach ball"
+    assert list(map(is_scenery, texts)) == [True, True, False, False]
 
 
 def test_a_denied_word_is_understood_and_never_said(either_session, photos):

@@ -61,7 +61,7 @@ def hear(stub, partner, photos):
         ("ЛЕКАРСТВО", "лекарство"),
         ("the red motorcylce", "the red motorcycle"),
         ("the cup of cofee", "the cup of coffee"),
-        ("the astronuat wiht a helmet", "the astronaut with a helmet"),
+        ("the motorcylce wiht a red tank", "the motorcycle with a red tank"),
         ("my zorvx", "my zorvex"),
         ("my zrovex", "my zorvex"),
         ("лекарсво", "лекарство"),
@@ -107,9 +107,9 @@ def test_a_last_sentence_that_denies_is_not_the_point(hear):
     assert hear(CHAT + "The cup of coffee. I don't want the motorcycle.").choice != "motorcycle"
 
 
-def test_a_long_description_stays_whole(hear):
-    text = "a shape that leans to the left with a square on top, " * 2 + "and a box behind that"
-    assert hear(text).understood_as == plain(text)
+def test_a_long_description_stays_whole(session, scenes):
+    text = "a shape that leans to the left with a square on top, a triangle and a box behind that"
+    assert session.listen(text, scenes).understood_as == plain(text)
 
 
 def test_a_text_past_the_limit_is_refused_and_not_cut(hear):

@@ -1,4 +1,4 @@
-"""A prior on disk: a folder with weights.safetensors and tokenizer.json."""
+"""A prior on disk: a folder with weights.safetensors, tokenizer.json and perhaps a glossary."""
 
 import hashlib
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from safetensors.torch import save_file
 
 from lexpact.errors import LexpactError
 from lexpact.language.vocabulary import Vocabulary
+from lexpact.perception.glossary import FILE, Glossary
 
 SHIPPED = Path(__file__).parent / "priors"
 _FORMAT = "1"
@@ -22,10 +23,15 @@ class PriorFiles:
     vocabulary: Vocabulary
     sha256: str
     encoder: str
+    glossary: Glossary | None
 
 
 def write_prior(
-    folder: Path, tensors: dict[str, torch.Tensor], vocabulary: Vocabulary, encoder: str
+    folder: Path,
+    tensors: dict[str, torch.Tensor],
+    vocabulary: Vocabulary,
+    encoder: str,
+    glossary: Glossary | None = None,
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     stored = {
@@ -36,6 +42,9 @@ def write_prior(
     (folder / _TOKENIZER).write_text(vocabulary.to_json(), encoding="utf-8")
     # safetensors makes its file private; a prior is as readable as its tokenizer.
     (folder / _WEIGHTS).chmod((folder / _TOKENIZER).stat().st_mode)
+    (folder / FILE).unlink(missing_ok=True)  # an earlier prior's
+    if glossary:
+        glossary.write(folder)
 
 
 def read_prior(folder: Path, *encoders: str) -> PriorFiles:
@@ -46,6 +55,7 @@ def read_prior(folder: Path, *encoders: str) -> PriorFiles:
         with safe_open(folder / _WEIGHTS, "pt") as weights:
             metadata = weights.metadata() or {}
             tensors = {name: weights.get_tensor(name) for name in weights.keys()}  # noqa: SIM118
+        glossary = Glossary.read(folder) if (folder / FILE).exists() else None
     except Exception as error:  # tokenizers raises a bare Exception
         raise LexpactError(f"{folder} is not a readable prior: {error}") from error
     if metadata.get("format") != _FORMAT:
@@ -55,4 +65,4 @@ def read_prior(folder: Path, *encoders: str) -> PriorFiles:
         wanted = " or ".join(encoders)
         raise LexpactError(f"{folder} was trained for the encoder {found}, not for {wanted}.")
     digest = hashlib.sha256((folder / _WEIGHTS).read_bytes() + tokenizer.encode())
-    return PriorFiles(tensors, vocabulary, digest.hexdigest(), found)
+    return PriorFiles(tensors, vocabulary, digest.hexdigest(), found, glossary)

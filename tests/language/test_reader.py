@@ -10,8 +10,14 @@ from lexpact.language.reader import Reader
 from lexpact.language.request import Act, Role, text_of
 from lexpact.language.text import is_punctuation, plain, tokens
 from lexpact.model_cache import cache_root
+from lexpact.prior_files import SHIPPED
 from lexpact.training.reader import train_reader
-from lexpact.training.reader_sentences import Corpora, editing_phrases, read_templates
+from lexpact.training.reader_sentences import (
+    Corpora,
+    editing_phrases,
+    read_languages,
+    read_templates,
+)
 
 
 def test_a_sentence_is_taken_apart(loaded):
@@ -59,7 +65,23 @@ def test_no_word_of_any_message_is_lost(loaded, text, is_answer):
     request = loaded.reader.read(text, is_answer, ["red zorvx", "no"])
     assert (request.act >= Act.YES) == is_answer
     found = [word.text for word in request.words if not is_punctuation(word.text)]
-    assert found == [token for token in tokens(text) if not is_punctuation(token)]
+    assert "".join(found) == "".join(t for t in tokens(text) if not is_punctuation(t))
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("¿me pasas la taza roja?", "la taza roja"),
+        ("kannst du mir den rucksack bringen?", "den rucksack"),
+        ("donne-moi l'ours en peluche", "l'ours en peluche"),
+        ("请把红色的杯子给我", "红色的杯子"),
+        ("不是杯子，是茶壶", "茶壶"),
+        ("我不要苹果", ""),
+        ("hoy he comido una pera", ""),
+    ],
+)
+def test_other_languages_are_read(loaded, text, wanted):
+    assert text_of(loaded.reader.read(text).having(Role.WANTED)) == wanted
 
 
 def test_a_text_too_long_to_read_is_doubted(loaded):
@@ -80,7 +102,8 @@ def test_the_network_is_the_published_one():
 
 
 def test_every_template_is_well_formed():
-    for act, line in (each for lines in read_templates().values() for each in lines):
+    files = [*read_templates().values(), *(lines for lines, _ in read_languages().values())]
+    for act, line in (each for lines in files for each in lines):
         assert line.count("[") == line.count("]") and (act is not Act.NONE or "[W" not in line)
 
 
@@ -93,6 +116,8 @@ def test_a_reader_trains_and_loads(tmp_path):
     corpora = Corpora(["mug"], ["a cat on a bed"], [("what time is it", "time")], [])
     assert train_reader(corpora, 600, tmp_path / "reader", tmp_path) > 0.02
     assert Reader(tmp_path / "reader").read("get me the mug").act is Act.REQUEST
+    shipped = SHIPPED / "listener/reader.safetensors"
+    assert train_reader(corpora, 20, tmp_path / "reader", tmp_path, shipped) > 0.5
     (tmp_path / "reader").write_text("no weights")
     with pytest.raises(LexpactError, match="not a readable reader"):
         Reader(tmp_path / "reader")

@@ -13,7 +13,6 @@ from lexpact import hardware
 from lexpact.errors import LexpactError
 from lexpact.perception import encoders
 from lexpact.perception.siglip import Siglip
-from lexpact.perception.siglip_export import NAME
 from lexpact.server.loading import load
 from lexpact.server.server import running_server
 from lexpact.server.settings import Settings
@@ -21,6 +20,8 @@ from services import http_status
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
+DEFAULT = encoders.ENCODERS["siglip2"]
+NAME = DEFAULT.name
 
 
 @pytest.fixture
@@ -56,23 +57,23 @@ def both_can_use_it(monkeypatch, torch_can_use_it):
 @pytest.fixture
 def assert_unusable(caplog, capfd, recwarn):
     def check(cause):
-        assert encoders.device_for("siglip", "auto") == CPU
+        assert DEFAULT.device("auto") == CPU
         (line,) = caplog.messages
         assert cause in line and "\n" not in line
         assert capfd.readouterr().err == "" and not recwarn
         with pytest.raises(LexpactError, match=f"CUDA was asked for.*{cause}"):
-            encoders.device_for("siglip", "cuda")
+            DEFAULT.device("cuda")
 
     return check
 
 
 def test_no_gpu_is_not_worth_a_line(caplog):
-    assert encoders.device_for("siglip", "auto") == CPU
+    assert DEFAULT.device("auto") == CPU
     assert not caplog.messages
 
 
 def test_a_gpu_that_passes_every_check_is_used(both_can_use_it, cache):
-    chosen = [encoders.device_for("siglip", name) for name in ("auto", "cuda", "cpu")]
+    chosen = [DEFAULT.device(name) for name in ("auto", "cuda", "cpu")]
     assert chosen == [CUDA, CUDA, CPU]
 
 
@@ -82,7 +83,7 @@ def test_a_gpu_that_torch_fails_on(torch_sees_a_gpu, assert_unusable):
 
 def test_a_gpu_that_onnx_runtime_cannot_start_on(torch_can_use_it, assert_unusable):
     assert_unusable("CUDA provider")
-    assert encoders.device_for("resnet50", "auto") == CUDA
+    assert encoders.ENCODERS["resnet50"].device("auto") == CUDA
 
 
 def test_a_cpu_build_of_onnx_runtime(torch_can_use_it, monkeypatch, assert_unusable):
@@ -108,14 +109,20 @@ def test_an_image_built_for_the_gpu_runs_its_own_export_on_the_cpu(loaded, reque
     cache = request.getfixturevalue("cache")
     request.getfixturevalue("read_only")
     (cache / f"{NAME}-float32").symlink_to(usual)  # it stands in, to spare an export
-    seen = encoders.photo_encoder("siglip", CPU).see([photos["cat"].read_bytes()])
+    seen = DEFAULT.open(CPU).see([photos["cat"].read_bytes()])
     assert seen.vectors.shape == (1, Siglip.dimensions)
     assert [path.name for path in cache.iterdir()] == [f"{NAME}-float32"]
 
 
-def test_a_writable_cache_gets_the_faster_export_for_the_cpu(cache):
+def test_a_writable_cache_gets_the_faster_export_for_the_cpu(cache, monkeypatch):
     (cache / f"{NAME}-float32").mkdir()
-    assert encoders._precision(CPU) is None
+
+    def refuse(_, precision):
+        raise LookupError(precision)
+
+    monkeypatch.setattr("lexpact.perception.siglip.exported_folder", refuse)
+    with pytest.raises(LookupError, match="int8"):
+        DEFAULT.open(CPU)
 
 
 def test_a_server_falls_back_before_any_export_and_warms_its_image_tower(
@@ -124,7 +131,7 @@ def test_a_server_falls_back_before_any_export_and_warms_its_image_tower(
     asked, seen, see = [], [], Siglip.see
     folder = encoders.cache_root() / f"{NAME}-int8"
     monkeypatch.setattr(
-        "lexpact.perception.siglip.exported_folder", lambda name: asked.append(name) or folder
+        "lexpact.perception.siglip.exported_folder", lambda _, name: asked.append(name) or folder
     )
     monkeypatch.setattr(Siglip, "see", lambda *both: seen.append(see(*both)))
     assert load(Settings(device="auto")).device == CPU

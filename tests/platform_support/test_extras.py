@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from lexpact.cli.main import app
 from lexpact.errors import LexpactError
-from lexpact.perception.encoders import photo_encoder
+from lexpact.perception.encoders import ENCODERS
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
 RESEARCH = [Requirement(line).name for line in PROJECT["optional-dependencies"]["research"]]
@@ -31,7 +31,7 @@ def test_a_research_command_says_what_to_install(command, absent, monkeypatch, t
 def test_a_prior_on_a_resnet_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torchvision", None)
     with pytest.raises(LexpactError) as raised:
-        photo_encoder("resnet50", torch.device("cpu"))
+        ENCODERS["resnet50"].open(torch.device("cpu"))
     assert ADVICE in str(raised.value)
 
 

@@ -3,6 +3,7 @@ import onnxruntime
 import transformers
 
 from lexpact.perception import siglip_export
+from lexpact.perception.checkpoints import SIGLIP2
 
 
 def test_the_export_ignores_what_the_working_directory_holds(monkeypatch, tmp_path):
@@ -18,11 +19,11 @@ def test_the_export_ignores_what_the_working_directory_holds(monkeypatch, tmp_pa
     (source / "tokenizer.json").write_text("{}")
     (work / "image").mkdir(parents=True)
     (work / "text").write_text("a note")
-    monkeypatch.setattr(siglip_export, "download", lambda: source)
+    monkeypatch.setattr(siglip_export, "download", lambda _: source)
     monkeypatch.setenv("LEXPACT_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.chdir(work)
 
-    folder = siglip_export.exported_folder("int8")
+    folder = siglip_export.exported_folder(SIGLIP2, "int8")
 
     names = {path.name for path in folder.iterdir()}
     assert names == {"image", "image.onnx", "text", "text.onnx", "tokenizer.json"}

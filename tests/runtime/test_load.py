@@ -77,13 +77,13 @@ def test_sessions_that_share_batches_answer_as_one_that_played_alone(serve, tmp_
         assert list(pool.map(played, "abcdefgh")) == [pytest.approx(alone, abs=1e-3)] * 8
 
 
-def test_a_game_leaves_under_half_a_megabyte(serve, tmp_path, photos):
+def test_a_game_leaves_under_half_a_megabyte(serve, tmp_path, scenes):
     with serve(tmp_path / "store.db") as client:
         session = client.session("a")
-        for turn, target in enumerate([*photos] * 6):
-            said = session.speak(target, photos, record=False, alternatives=20)
-            teach(session, said.alternatives[turn % len(said.alternatives)], photos, target)
-        chances(session, "it", photos)
+        for turn, target in enumerate([*scenes] * 8):
+            said = session.speak(target, scenes, record=False, alternatives=20)
+            teach(session, said.alternatives[turn % len(said.alternatives)], scenes, target)
+        chances(session, "it", scenes)
         assert metric(client, "lexpact_cache_bytes") < 500_000
     assert query(client.store, "SELECT max(length(weights)) FROM snapshots") < [(500_000,)]
 

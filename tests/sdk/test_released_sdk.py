@@ -1,17 +1,15 @@
 """The released SDK works with this server."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
-from pathlib import Path
 
 import pytest
 
+from helpers import release_archive
+
 pytestmark = pytest.mark.ci
 
-RELEASE = "5156fc0"
 PROGRAM = """
 import sys, lexpact_client as sdk
 
@@ -40,12 +38,7 @@ with sdk.Client(address) as client:
 
 
 def test_each_call_of_the_released_sdk_works(client, photos, tmp_path):
-    command = "git", "archive", f"{RELEASE}:clients/python"
-    archive = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True)
-    if archive.returncode:
-        pytest.skip("this copy of the repository lacks the release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(tmp_path, filter="data")
+    release_archive("clients/python", tmp_path)
     printed = subprocess.check_output(
         [sys.executable, "-c", PROGRAM, client.addresses.grpc, photos["cat"], photos["coffee"]],
         cwd=tmp_path,

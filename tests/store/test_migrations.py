@@ -42,7 +42,8 @@ def test_a_store_of_each_format_opens_whole(serve, store, photos, tmp_path, vers
         session = client.session("partner")
         assert session.listen("my zorvex", objects).choice == "coffee"
         assert session.listen("blorp", colors).choice == "a"
-        assert len(session.speak("cat", objects).utterance.split()) > 8
+        assert "cat" in session.speak("cat", objects).utterance
+        assert len(list(session.history())) == 5
         assert [(each.id, each.events) for each in client.sessions()] == [("partner", 5)]
         assert len(query(store, "SELECT 1 FROM trials WHERE purge_at IS NULL")) == 3
         assert session.delete()

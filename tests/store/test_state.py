@@ -75,11 +75,11 @@ def test_an_evicted_session_answers_and_learns_as_a_warm_one(serve, session, sto
 
 def test_the_cache_stays_within_its_bytes(serve, store, photos):
     with serve(store, cache_mb=1) as client:
-        for number in range(20):
+        for number in range(30):
             teach(client.session(str(number)), "my zorvex", photos, "cat")
             chances(client.session(str(number)), "my zorvex", photos)
         assert 0 < metric(client, "lexpact_cache_bytes") <= 2**20
-        assert metric(client, "lexpact_warm_sessions") < 20
+        assert metric(client, "lexpact_warm_sessions") < 30
 
 
 @pytest.mark.parametrize("damage", ["UPDATE snapshots SET weights = 'rot'", "DELETE FROM vectors"])

@@ -56,8 +56,14 @@ class Models:
     def fingerprint(self) -> str:
         """Covers everything besides the log that a session's weights depend on."""
         parts = [
-            (kind.sha256, kind.encoder.name, kind.lexicon.name, self.preset[name].learning)
-            for name, kind in self.kinds.items()
+            (
+                k.sha256,
+                k.encoder.name,
+                k.encoder.likeness,
+                k.lexicon.name,
+                self.preset[name].learning,
+            )
+            for name, k in self.kinds.items()
         ]
         return hashlib.sha256(
             repr((_LEARNING_VERSION, self.reader.sha256, parts)).encode()
@@ -95,7 +101,10 @@ class Agent:
         return self._conclude(belief, context, behind)
 
     def speak(self, target: int, context: Context, count: int = 1) -> Description:
-        return speak(self.partners[context.kind], target, context, count, self._models.denied)
+        scene = self._models.scorer.is_scene(context)
+        return speak(
+            self.partners[context.kind], target, context, scene, count, self._models.denied
+        )
 
     def learn(self, event: FeedbackEvent) -> None:
         kind = event.context.kind
@@ -136,7 +145,6 @@ class Agent:
         hearing = decide(replace(belief, question=None), self._models.scorer.threshold)
         if hearing.outcome is not Outcome.UNSURE or hearing.reason in _UNASKED:
             return hearing
-        asking = with_question(
-            self.partners[context.kind], hearing.belief, context, self._models.denied
-        )
+        partner, scene = self.partners[context.kind], self._models.scorer.is_scene(context)
+        asking = with_question(partner, hearing.belief, context, scene, self._models.denied)
         return hearing._replace(belief=asking)

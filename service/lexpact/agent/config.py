@@ -8,14 +8,6 @@ from lexpact.model.search import Search
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """The distance between two appearances from which they show different objects."""
-
-    strict: float  # for an object that was seen among look-alikes
-    lenient: float  # for one that wasn't
-
-
-@dataclass(frozen=True)
 class RerankConfig:
     """How Speak picks among the beam's hypotheses. Costs and gains are in nats."""
 
@@ -42,7 +34,6 @@ class RerankConfig:
 class KindConfig:
     """How one kind of object is handled. The defaults are the paper's."""
 
-    likeness: Likeness
     decoder_only: bool = True  # whether Eq. 3 ranks the objects, and not the scorer
     update: UpdateConfig = field(default_factory=UpdateConfig)
     sub_phrases: bool = True
@@ -54,13 +45,11 @@ class KindConfig:
     @property
     def learning(self) -> tuple[object, ...]:
         """The settings that a session's state depends on."""
-        return self.likeness, self.update, self.sub_phrases, self.short_names, self.wary
+        return self.update, self.sub_phrases, self.short_names, self.wary
 
 
 Preset = dict[KindName, KindConfig]
 
-_PHOTO = KindConfig(Likeness(strict=0.45, lenient=0.7))
-_COLOR = KindConfig(Likeness(strict=3.5, lenient=5.5))
 # Rehearsing the prior's captions makes an object that nobody has described yet repel new words.
 _SMALL_UPDATE = UpdateConfig(
     dense=False,
@@ -77,17 +66,16 @@ _SMALL_UPDATE = UpdateConfig(
 )
 
 PRESETS: dict[str, Preset] = {
-    "paper": {KindName.PHOTO: _PHOTO, KindName.COLOR: _COLOR},
+    "paper": {KindName.PHOTO: KindConfig(), KindName.COLOR: KindConfig()},
     "default": {
         KindName.PHOTO: KindConfig(
-            _PHOTO.likeness,
             decoder_only=False,
             update=_SMALL_UPDATE,
             search=Search(shortlist=192, margin=6.0, horizon=1),
             short_names=True,
             wary=True,
             rerank=RerankConfig(
-                words=4.0,
+                words=8.0,
                 name=6.0,
                 candidates=50,
                 rivals=63,
@@ -104,7 +92,6 @@ PRESETS: dict[str, Preset] = {
             ),
         ),
         KindName.COLOR: KindConfig(
-            _COLOR.likeness,
             decoder_only=False,
             wary=True,
             update=replace(_SMALL_UPDATE, learning_rate=0.2, rehearsed=8, kl_objects=16),

@@ -22,6 +22,7 @@ from lexpact.model.prior import log_mean
 Features = dict[str, torch.Tensor]
 
 _DECODER_NATS = 12.0  # unbounded, a long text would outweigh every other feature
+_DETAIL_WORDS, _DETAIL_NATS = 3, 4.0
 _RIDGE = 0.3
 _TOSS_UP, _MAY_BE_SEEN = 0.02, 0.4  # of resemblance
 
@@ -60,6 +61,20 @@ def looks(partner: PartnerModel, text: str, query: torch.Tensor, context: Contex
     }
 
 
+def details(partner: PartnerModel, text: str, context: Context) -> Features:
+    """Each few words vote for the object that has such a part. One vector loses the small ones."""
+    words = list(
+        filter(partner.vocabulary.is_ordinary, text.split())
+    )  # the student knows no others
+    if not (words and context.embeddings.parts.shape[1]):
+        return {"details": torch.zeros(len(context.keys))}
+    starts = range(max(len(words) - _DETAIL_WORDS, 0) + 1)
+    texts = [" ".join(words[start : start + _DETAIL_WORDS]) for start in starts]
+    _, fit = partner.lexicon.fit(texts, partner.lexicon.guess(texts), context.embeddings)
+    votes = (fit - fit.amax(1, keepdim=True)).clamp(min=-_DETAIL_NATS)
+    return {"details": votes.sum(0) / len(texts) ** 0.5}
+
+
 def color_check(partner: PartnerModel, phrase: Phrase, context: Context) -> Features:
     """How much better the phrase would fit with other colours in it. A noun alone fits well."""
     words = [word.text for word in phrase]
@@ -73,7 +88,12 @@ def color_check(partner: PartnerModel, phrase: Phrase, context: Context) -> Feat
 
 def decoder(partner: PartnerModel, text: str, context: Context) -> Features:
     scores = partner.log_likelihoods(text, context)
-    return {"decoder": ((scores - scores.max()) / _DECODER_NATS).tanh()}
+    rarities = word_rarities(text)
+    unknown = sum(r for word, r in rarities.items() if not partner.vocabulary.is_ordinary(word))
+    return {
+        "decoder": ((scores - scores.max()) / _DECODER_NATS).tanh(),
+        "unknown_words": torch.tensor(unknown / sum(rarities.values())),
+    }
 
 
 def history(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from lexpact.agent.config import Likeness
 from lexpact.agent.context import Context
 from lexpact.agent.embeddings import Table
+from lexpact.perception.embeddings import Likeness
 
 RIVALS = 7
 _FAR = 1e6

@@ -12,14 +12,22 @@ from lexpact.perception.color_lexicon import ColorLexicon
 from lexpact.perception.colors import ColorEncoder
 from lexpact.perception.embeddings import Encoder
 from lexpact.perception.lexicon import Lexicon, WordLexicon
+from lexpact.perception.namer import Namer
 from lexpact.prior_files import PriorFiles
 
 _DECODER_TRUST = 0.5  # a decoder is surer than it should be
 
 
 class Kind:
-    def __init__(self, files: PriorFiles, encoder: Encoder, lexicon: Lexicon, prior: Prior) -> None:
-        self.encoder, self.lexicon, self.prior = encoder, lexicon, prior
+    def __init__(
+        self,
+        files: PriorFiles,
+        encoder: Encoder,
+        lexicon: Lexicon,
+        prior: Prior,
+        namer: Namer | None = None,
+    ) -> None:
+        self.encoder, self.lexicon, self.prior, self.namer = encoder, lexicon, prior, namer
         self.vocabulary, self.sha256 = files.vocabulary, files.sha256
         self.once_only = torch.tensor(self.vocabulary.word_openers(), device=prior.device)
         # For the photo itself, as in "a close up of".

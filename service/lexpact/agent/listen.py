@@ -101,6 +101,7 @@ class Listener:
         found = features.recall(partner, [text], context)
         return (
             features.looks(partner, text, query, context)
+            | features.details(partner, text, context)
             | features.color_check(partner, name, context)
             | features.decoder(partner, text, context)
             | features.history(partner, query, found, context)

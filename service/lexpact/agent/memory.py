@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import torch
 
-from lexpact.agent.config import Likeness
 from lexpact.agent.context import Context, FeedbackEvent
 from lexpact.agent.identity import Views
 from lexpact.agent.state import Mention, Miss, State
 from lexpact.language.names import name_key
 from lexpact.language.rarity import word_rarities
 from lexpact.language.text import tokens
+from lexpact.perception.embeddings import Likeness
 
 STANDING = 0.5  # from this weight on, a mention counts as an object's own
 # What is left of a name's strength for the object that loses it: little if the partner chose

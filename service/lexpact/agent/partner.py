@@ -23,7 +23,7 @@ class PartnerModel:
         # The copy aligns the memory as a fresh tensor's is, which exact replay depends on.
         delta = section(saved or {}, "delta.").items()
         self.delta = {name: tensor.to(kind.prior.device, copy=True) for name, tensor in delta}
-        self.memory = NameMemory(config.likeness, self.state)
+        self.memory = NameMemory(kind.encoder.likeness, self.state)
         self.texts = TextEmbeddings(kind.lexicon, self.state.texts, self.state.text_numbers)
 
     @property

@@ -6,6 +6,7 @@ import torch
 
 from lexpact.agent.belief import Belief, Option, Question
 from lexpact.agent.context import Context
+from lexpact.agent.contrast import contrasting
 from lexpact.agent.partner import PartnerModel
 from lexpact.agent.rerank import CommonGround, judge
 from lexpact.agent.speak import speak
@@ -14,6 +15,7 @@ from lexpact.kinds import KindName
 from lexpact.language.deny_list import DenyList
 from lexpact.language.names import name_key
 from lexpact.language.noun_phrases import definite, noun_phrases
+from lexpact.perception.namer import Namer
 
 _RIVAL_CHANCE = 0.05  # a runner-up that is less likely isn't offered
 _ASKED_KEPT = 8  # options' words that the next question avoids
@@ -25,21 +27,34 @@ _FAMILIAR, _PER_WORD, _STALE = 0.5, 0.07, 1.5
 
 
 def with_question(
-    partner: PartnerModel, belief: Belief, context: Context, denied: DenyList
+    partner: PartnerModel, belief: Belief, context: Context, scene: bool, denied: DenyList
 ) -> Belief:
     """About the leader, and about the runner-up if that has a chance."""
     rows, options = belief.ranking[:2], list[Option]()
     both = len(rows) > 1 and belief.probabilities[rows[1]] >= _RIVAL_CHANCE
     rows = rows if len(rows) > 1 else [*rows, *context.nearest(rows[0], 1)]
     stale = {name_key(text) for text in (belief.words, *belief.asked)}
-    for pair in (rows, rows[::-1]) if both else (rows,):
+    plain: list[str | None] = [None, None]
+    if partner.kind.namer and not scene:
+        plain = contrasting(
+            partner.kind.namer,
+            context.vectors[rows],
+            lambda text: _STALE * (name_key(text) in stale),
+            denied,
+        )
+    for side, pair in enumerate((rows, rows[::-1]) if both else (rows,)):
         taken = {*name_key(options[0].words)} if options else None
-        if words := _telling(partner, context.at(pair), stale, taken, denied):
+        words = _telling(partner, context.at(pair), scene, stale, taken, denied)
+        if words := words or plain[side]:
             options.append(Option(pair[0], words))
-        elif not options:
+        elif not options:  # "not that one" must mean the guess
             return belief
     first, *second = offered = [option.words for option in options]
-    text = f"{first} or {_shortened(second[0], first)}?" if second else f"do you mean {first}?"
+    text = (
+        f"{first} or {_shortened(second[0], first, partner.kind.namer)}?"
+        if second
+        else f"do you mean {first}?"
+    )
     if denied.forbids(text):
         return belief
     asked = (*belief.asked, *offered)[-_ASKED_KEPT:]
@@ -49,6 +64,7 @@ def with_question(
 def _telling(
     partner: PartnerModel,
     pair: Context,
+    scene: bool,
     stale: set[tuple[str, ...]],
     taken: set[str] | None,
     denied: DenyList,
@@ -57,11 +73,13 @@ def _telling(
     checked: dict[str, float] = {}
     ground = CommonGround(partner, pair, 0, denied)
     # A pact such as "the cat" may fit both, and then it takes a stranger's description.
-    stranger = PartnerModel(partner.kind, partner.config)
-    for speaker, enough in [(partner, _TELLING)] * bool(ground.pact) + [(stranger, _ENOUGH)]:
+    speakers = [(partner, _TELLING)] if ground.pact else []
+    if scene or not partner.kind.namer:  # or `contrasting` has the stranger's words
+        speakers.append((PartnerModel(partner.kind, partner.config), _ENOUGH))
+    for speaker, enough in speakers:
         texts = [
             text
-            for text in _hypotheses(speaker, pair, denied)
+            for text in _hypotheses(speaker, pair, scene, denied)
             if not (taken and ({*name_key(text)} <= taken or taken <= {*name_key(text)}))
         ]
         if not texts:
@@ -86,9 +104,9 @@ def _telling(
     return next(coined, definite(best, pair.kind is KindName.COLOR))
 
 
-def _hypotheses(partner: PartnerModel, pair: Context, denied: DenyList) -> list[str]:
+def _hypotheses(partner: PartnerModel, pair: Context, scene: bool, denied: DenyList) -> list[str]:
     try:
-        utterances = speak(partner, 0, pair, _HYPOTHESES, denied, _BEAM).utterances
+        utterances = speak(partner, 0, pair, scene, _HYPOTHESES, denied, _BEAM).utterances
     except LexpactError:  # the deny list forbids them all
         return []
     return list(dict.fromkeys(part for text in utterances for part in noun_phrases(text)))
@@ -104,8 +122,10 @@ def _margins(
     return scores[:, 0] - scores[:, 1:].sum(1), found.words[:, 0]
 
 
-def _shortened(words: str, earlier: str) -> str:
+def _shortened(words: str, earlier: str, namer: Namer | None) -> str:
     """As "the white bottle" is "the white one" after "the blue bottle"."""
-    *start, noun = words.split()
-    alike = len(start) == 2 and len(earlier.split()) <= 4 and noun == earlier.split()[-1]
-    return " ".join([*start, "one"]) if alike and not noun.endswith("s") else words
+    start, noun = words.split()[:2], words.split()[2:]
+    is_shared = noun and len(earlier.split()) <= 5 and earlier.split()[-len(noun) :] == noun
+    is_look = namer is None or start[-1] in namer.glossary.looks  # not "the juice one"
+    is_plural = words.endswith("s") and not words.endswith("ss")
+    return " ".join([*start, "one"]) if is_shared and is_look and not is_plural else words

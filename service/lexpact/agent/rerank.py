@@ -10,10 +10,12 @@ from lexpact.agent.config import RerankConfig
 from lexpact.agent.context import Context
 from lexpact.agent.features import recall
 from lexpact.agent.memory import STANDING, name_of
+from lexpact.agent.naming import ANYTHING, Naming, Phrase
 from lexpact.agent.partner import PartnerModel
 from lexpact.agent.state import Mention
+from lexpact.agent.truth import false_texts
 from lexpact.language.deny_list import DenyList
-from lexpact.language.noun_phrases import is_name, short_names
+from lexpact.language.noun_phrases import is_name, is_scenery, short_names
 from lexpact.language.rarity import is_unknown, word_rarities
 from lexpact.pragmatics import rsa
 
@@ -21,6 +23,7 @@ _LATEST = 4  # mentions and misses that shape what is said
 _NAME_WORDS = 4
 _WHOLE_SHARE = 0.4  # of the lexicon's fit; the rest is the parts'
 _TRUE_ENOUGH, _TOSS_UP = 4.0, 0.2  # nats
+_AS_TRUE = 0.5  # of its chance for the target
 _TAUGHT_NATS = 3.0  # a taught name was made among no objects, so all are newcomers to it
 
 
@@ -85,8 +88,9 @@ def judge(
 
 
 class Reranker:
-    def __init__(self, partner: PartnerModel, ground: CommonGround) -> None:
+    def __init__(self, partner: PartnerModel, ground: CommonGround, naming: Naming | None) -> None:
         self._partner, self._ground, self._config = partner, ground, ground.config
+        self._naming = naming
         # For each text: the partner's scores of the objects, and the words that each has had.
         self._heard: dict[str, tuple[torch.Tensor, torch.Tensor]] = {}
 
@@ -102,6 +106,8 @@ class Reranker:
             - config.truth * found.fit[:, 0].clamp(max=_TRUE_ENOUGH)
             + config.repetition * torch.tensor([_overlap(text, ground.missed) for text in texts])
         )
+        if self._naming and not ground.pact:
+            costs += torch.tensor([self._naming.cost(p) for p in self._phrases(texts)])
         if ground.pact and not ground.missed and not longer_than:
             extra_words = torch.tensor([max(len(text.split()) - 2, 0) for text in texts])
             afresh = (found.fit / 2).log_softmax(1)[:, 0].clamp(min=-2)
@@ -125,17 +131,32 @@ class Reranker:
         (scores, words), ground = self._heard[text], self._ground
         twins = self._partner.memory.views.twins(ground.context, 0) & (words[0] - words < _TOSS_UP)
         close = (twins | (scores[0] - scores < _TOSS_UP)).tolist()
+        if self._naming and not ground.pact:
+            truth = self._naming.truth(*self._phrases([text]))
+            close = (truth > _AS_TRUE * truth[0]).tolist()
         return sorted(row for row, flag in zip(ground.rows[1:], close[1:], strict=True) if flag)
+
+    def _phrases(self, texts: list[str]) -> list[Phrase]:
+        return [phrase for text in texts if self._naming and (phrase := self._naming.parse(text))]
 
     def _eligible(self, texts: list[str], longer_than: str) -> list[str]:
         """Each rule gives way if no text meets it."""
         ground = self._ground
         agreed = {*(mention.text for mention in ground.pact), *ground.coinages}
-        known = {word for mention in ground.pact for word in mention.text.split()}
+        agreed |= set(map(str, self._phrases(texts)))
+        known = {word for text in agreed for word in text.split()}
+        is_checked = self._config.truth and not self._naming  # which has checked its own
+        false = (
+            false_texts(self._partner, texts, ground.context.at([0]), known) if is_checked else ()
+        )
+        failed = {text.replace(" ", "") for text in ground.failed}  # "tea pot" sounds like "teapot"
         for rule in (
             lambda text: not any(map(is_unknown, set(text.split()) - known)),
-            lambda text: text not in ground.failed,
+            lambda text: text != f"the {ANYTHING}",
+            lambda text: text.replace(" ", "") not in failed,
             lambda text: not self._config.noun_phrases or text in agreed or is_name(text),
+            lambda text: text not in false,
+            lambda text: not self._config.noun_phrases or text in agreed or not is_scenery(text),
             lambda text: len(text.split()) > len(longer_than.split()),
         ):
             texts = list(filter(rule, texts)) or texts
@@ -144,6 +165,8 @@ class Reranker:
     def _hear(self, texts: list[str]) -> tuple[Judgement, torch.Tensor]:
         partner, ground, config = self._partner, self._ground, self._config
         found = judge(partner, texts, partner.texts.guessed(texts), ground.context)
+        if self._naming and not ground.pact:  # the glossary's vectors are exact
+            found = found._replace(fit=torch.stack([*map(self._naming.fit, self._phrases(texts))]))
         pact = config.words * found.words + config.name * found.name
         scores = config.lexicon * found.fit + pact
         if ground.pact:

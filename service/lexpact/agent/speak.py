@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import torch
 
 from lexpact.agent.context import Context
+from lexpact.agent.naming import Naming
 from lexpact.agent.partner import PartnerModel
 from lexpact.agent.rerank import CommonGround, Reranker
 from lexpact.errors import LexpactError
@@ -20,6 +21,7 @@ _ATTEMPTS = 8  # searches, each without the denied words of the one before
 _CLEAR = 0.8  # the chance of being understood below which a pact's words aren't enough
 _WORTH_MORE = 0.1  # the gain in that chance that is worth more words
 _NEAREST = 3  # rivals that the target is moved away from
+_FED = 1.0  # how far a thing is moved towards the words that fit it
 
 
 @dataclass(frozen=True)
@@ -32,22 +34,27 @@ def speak(
     partner: PartnerModel,
     target: int,
     context: Context,
+    scene: bool,
     count: int,
     denied: DenyList,
     width: int | None = None,
 ) -> Description:
     """`width` is for a narrower beam than the preset's."""
     ground, rerank = CommonGround(partner, context, target, denied), partner.config.rerank
-    reranker, kind = Reranker(partner, ground), partner.kind
+    kind, is_thing = partner.kind, rerank and not scene
+    naming = Naming(kind.namer, ground.context.vectors) if kind.namer and is_thing else None
+    reranker = Reranker(partner, ground, naming)
     search = replace(partner.config.search, width=width or partner.config.search.width)
     wanted = min(rerank.candidates if rerank else count + _SPARES, search.width)
 
     def hypotheses(adapted: bool) -> dict[str, float]:
         """The beam's allowed texts and their scores, from the adapted decoder or the prior."""
         decoder = partner.decoder() if adapted else partner.prior.decoder
-        features, bias = _steering(partner, ground, adapted)
+        features, bias = _steering(partner, ground, naming, adapted)
         sketch = partner.prior.sketch if search.shortlist else None
         cached = list(map(partner.vocabulary.encode, ground.coinages)) if adapted else []
+        if naming and not adapted:  # the decoder has met some nouns too seldom to spell them
+            cached = [partner.vocabulary.encode(f"the {noun}") for noun in naming.nouns]
         for _ in range(1 if adapted else _ATTEMPTS):
             checkpoint()
             found = beam_search(
@@ -57,6 +64,8 @@ def speak(
             for hypothesis in found:
                 if text := plain(partner.vocabulary.decode(hypothesis.tokens)):
                     scored.setdefault(text, hypothesis.score)
+            if naming:
+                scored = {t: s for t, s in scored.items() if _is_true(t, ground, naming)}
             if allowed := {
                 text: score for text, score in scored.items() if not denied.forbids(text)
             }:
@@ -83,11 +92,23 @@ def speak(
             texts = more if reranker.chance(more[0]) > chance + _WORTH_MORE else texts
     if not texts:
         raise LexpactError("The deny list forbids everything that the decoder would say.")
+    if rerank and kind.namer and scene and not ground.pact and texts[0].startswith("the "):
+        # The prior opens so for a single thing, whose noun the glossary knows better.
+        return speak(partner, target, context, False, count, denied, width)
     return Description(texts[:count], reranker.confusable(texts[0]))
 
 
+def _is_true(text: str, ground: CommonGround, naming: Naming) -> bool:
+    """Of a thing. What is added to a pact's words must be true too."""
+    names = [name for m in ground.pact for name in (m.text, *ground.names(m))]
+    agreed, words = {word for name in names for word in name.split()}, text.split()
+    # Not "the red bell" for a bell pepper.
+    is_whole = any(name.split()[-1] == words[-1] for name in names)
+    return bool(naming.parse(text)) or (is_whole and {*words} <= {*agreed, "the", *naming.looks})
+
+
 def _steering(
-    partner: PartnerModel, ground: CommonGround, adapted: bool
+    partner: PartnerModel, ground: CommonGround, naming: Naming | None, adapted: bool
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The target's features, and (vocabulary,) a bias for the decoder's logits."""
     config, prior, kind = ground.config, partner.prior, partner.kind
@@ -98,6 +119,10 @@ def _steering(
             token for mention in ground.pact for token in partner.vocabulary.encode(mention.text)
         ]
         bias[[BOUNDARY, *used]] = config.pact_token_bonus
+    elif naming:
+        features = prior.features(prior.nudged(ground.context.vectors[0], _FED * naming.meaning))
+        true = [token for term in naming.terms for token in partner.vocabulary.encode(term)]
+        bias.fill_(-torch.inf)[[BOUNDARY, *true]] = 0
     else:
         target, rivals = ground.context.vectors[0], ground.context.vectors[1 : 1 + _NEAREST]
         # Rivals count as far as they are alike: a bus says nothing of how to describe a cat.

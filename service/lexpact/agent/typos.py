@@ -23,6 +23,8 @@ def mendings(partner: PartnerModel, phrase: Phrase, context: Context) -> dict[st
         w for w in new if spelling.is_suspect(w.text) and not partner.vocabulary.is_ordinary(w.text)
     ]
     has_words = any(w.text[0].isalnum() and w.text not in OWN for w in content_of(phrase))
+    glue = (word.text for word in phrase if word.word_class is WordClass.GLUE)
+    is_foreign = any(map(spelling.is_foreign_glue, glue))
     for text, *_ in new:
         if name := emoji_name(text):
             changes[text] = "" if has_words else name
@@ -30,7 +32,7 @@ def mendings(partner: PartnerModel, phrase: Phrase, context: Context) -> dict[st
         familiar = spelling.near(word.text, known)
         if len(familiar) == 1 and word.word_class is not WordClass.OWNER:
             changes[word.text] = familiar[0]
-        elif not familiar and word.word_class is not WordClass.OWNER:
+        elif not familiar and word.word_class is not WordClass.OWNER and not is_foreign:
             changes |= _english(partner, word.text, respelt(phrase, changes), context)
     return changes
 

@@ -14,7 +14,7 @@ from lexpact.bench.observations import FOLDS, Observation
 _HIDDEN = 32
 _STEPS, _BATCH, _LEARNING_RATE, _DECAY = 2000, 256, 0.01, 0.2
 _WRONG_LABELS = 0.01
-_WRONG_MATCHES = 0.025  # the share of held-out trials that the threshold allows
+_WRONG_MATCHES = 0.02  # the share of held-out trials that the threshold allows
 _PADDING = -100.0  # below any feature, so that it is never the best other object's
 
 

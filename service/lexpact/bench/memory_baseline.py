@@ -1,4 +1,4 @@
-"""The simplest listener that learns: SigLIP plus the past utterances for each object.
+"""The simplest listener that learns: SigLIP 2 plus the past utterances for each object.
 
 Unlike Lexpact, it is told which object is which.
 """

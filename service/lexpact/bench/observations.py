@@ -67,7 +67,10 @@ def observe_all(
                 "groceries": things.groceries(data),
             }
             singles = [view for each in sets.values() for thing in each for view in thing.views]
-            lab.loaded = replace(lab.loaded, scorer=with_scene_probe(lab, scenes, singles))
+            probed = with_scene_probe(
+                lab, [*map(photos_of, recorded.values()), things.whole_frames(data)], singles
+            )
+            lab.loaded = replace(lab.loaded, scorer=probed)
             sets["colours"] = things.colours(rounds, random.Random(0))
             for name, each in sets.items():
                 seen += observe_practice(lab, name, each, _SESSIONS[name])
@@ -142,5 +145,5 @@ def observe_practice(
                     number % FOLDS,
                     found,
                     probe.truth,
-                    1.0 if any(probe.truth) else _PRACTICE_ABSENT_WEIGHTS[probe.kind],
+                    1.0 if any(probe.truth) else _PRACTICE_ABSENT_WEIGHTS[probe.kind.split(",")[0]],
                 )

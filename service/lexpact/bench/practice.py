@@ -11,6 +11,7 @@ from typing import NamedTuple
 from lexpact.agent.context import Context
 from lexpact.bench.local import Lab, LocalSession
 from lexpact.bench.things import Thing
+from lexpact.bench.translations import translations
 from lexpact.training.phrases import WORDS, Phrases
 
 _PROBES = 24  # of a session
@@ -60,6 +61,9 @@ class Practice:
             maker = self._draw.choices(list(makers), list(makers.values()))[0]
             if probe := maker(about):
                 yield probe
+                if probe.kind in ("noun", "coloured"):
+                    for text in translations(probe.text)[len(probe.truth) % 2 :: 2]:
+                        yield probe._replace(kind=f"{probe.kind}, translated", text=text)
             if self._chance(0.04):
                 self._learn_name()
 

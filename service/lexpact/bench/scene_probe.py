@@ -14,9 +14,11 @@ _SHRINKAGE = 1e-4
 
 
 @torch.enable_grad()
-def with_scene_probe(lab: Lab, scenes: Sequence[Path], singles: Sequence[Shown]) -> Scorer:
-    """A logistic regression. The prior's pool counts as scenes, and as much as the games do."""
-    games, pool = lab.vectors(scenes), lab.kind.prior.pool_vectors.cpu()
+def with_scene_probe(
+    lab: Lab, scenes: Sequence[Sequence[Path]], singles: Sequence[Shown]
+) -> Scorer:
+    """A logistic regression. Each set of scenes counts the same, and the prior's pool is one."""
+    sets, pool = list(map(lab.vectors, scenes)), lab.kind.prior.pool_vectors.cpu()
     things = lab.vectors([photo for photo in singles if isinstance(photo, Path)])
     weight, bias = (
         torch.zeros(pool.shape[1], requires_grad=True),
@@ -26,7 +28,9 @@ def with_scene_probe(lab: Lab, scenes: Sequence[Path], singles: Sequence[Shown])
 
     def loss() -> torch.Tensor:
         optimizer.zero_grad()
-        missed = sum(softplus(-(vectors @ weight + bias)).mean() for vectors in (games, pool)) / 2
+        missed = torch.stack(
+            [softplus(-(each @ weight + bias)).mean() for each in (*sets, pool)]
+        ).mean()
         # To take things for scenes is the riskier mistake.
         value = missed + 2 * softplus(things @ weight + bias).mean() + _SHRINKAGE * weight @ weight
         value.backward()

@@ -91,7 +91,7 @@ class NameSearch:
     def _is_among(self, number: int, shown: list[Context]) -> bool:
         if not (target := self._target(number)):
             return False
-        views = Views(self._models.preset[target.kind].likeness, [], Table())
+        views = Views(self._models.kinds[target.kind].encoder.likeness, [], Table())
         alike = (context for context in shown if context.kind is target.kind)
         numbers = [views.add(c, row, 0) for c in alike for row in range(len(c.keys))]
         return bool(numbers) and bool(views.resemblance(target, numbers).max() > _SAME_OBJECT)

@@ -53,7 +53,7 @@ def listen(
     from lexpact.games.recorded import read_games
     from lexpact.games.typed import Typing, retyped
     from lexpact.games.variations import interleaved
-    from lexpact.kinds import KindName
+    from lexpact.perception.checkpoints import SIGLIP2
     from lexpact.perception.siglip import Siglip
     from lexpact.server.settings import Settings
 
@@ -62,8 +62,7 @@ def listen(
     chosen = [retyped(game, Typing(typing), seed) if typing else game for game in chosen]
     settings = Settings(preset=preset, device=device, prior=prior)
     with _servers(settings, folds, decoder_only) as (loaded, client_for):
-        encoder = loaded.kinds[KindName.PHOTO].encoder
-        siglip = encoder if isinstance(encoder, Siglip) else Siglip(loaded.device, remember=True)
+        siglip = Siglip(SIGLIP2, loaded.device, remember=True)  # whatever the prior's encoder
         swapper = Swaps(Lab(loaded), recorded) if swaps else None
         results = listening.Replay(siglip, seed, crops, swapper).games(client_for, chosen)
     listening.report(results, "listen").publish(report)
@@ -158,8 +157,11 @@ def speak(
         int | None, typer.Option(min=1, help="Games to play. By default 30, or every recorded set.")
     ] = None,
     kind: Annotated[
-        Literal["simple", "challenging"],
-        typer.Option(help="Of a folder's contexts: from distinct clusters, or nearest neighbours."),
+        Literal["simple", "challenging", "things"],
+        typer.Option(
+            help="A folder's photos from distinct clusters, or nearest neighbours; or first "
+            "descriptions of the research data's single things."
+        ),
     ] = "simple",
     listener: Annotated[
         Literal["model", "perfect"],
@@ -172,21 +174,27 @@ def speak(
     prior: options.Prior = None,
 ) -> None:
     """Play the repeated reference game as the speaker; print length and success by repetition."""
-    from lexpact.bench import speaking
+    from lexpact.bench import naming, speaking
     from lexpact.bench.local import Lab
     from lexpact.bench.model_listener import Reader
     from lexpact.games import photo_sets
     from lexpact.games.recorded import photos_in, read_games
+    from lexpact.games.single_things import read_single_things
     from lexpact.server.loading import load
     from lexpact.server.settings import Settings
 
+    settings = Settings(preset=preset, device=device, prior=prior)
+    if kind == "things":
+        things = read_single_things(photos)[:contexts]
+        with scratch_client(settings, load(settings, remember=True)) as client:
+            naming.report(client, things, seed).publish(report)
+        return
     files = photos_in(photos)
     if photos.is_dir() and not (
         files or any(photos.glob("*/*.csv")) or any(photos.glob("*.jsonl"))
     ):
         raise LexpactError(f"{photos} has no photos, and no recorded games.")
     sets = [] if files else photo_sets.recorded_sets(read_games(photos))[:contexts]
-    settings = Settings(preset=preset, device=device, prior=prior)
     loaded = load(settings, remember=True)
     if files:
         make = photo_sets.simple_sets if kind == "simple" else photo_sets.challenging_sets

@@ -35,9 +35,9 @@ def speed(
     if decoder_only:
         chosen = pick_device(device)
     else:
-        from lexpact.perception.encoders import device_for
+        from lexpact.perception.encoders import ENCODERS
 
-        chosen = device_for("siglip", device)
+        chosen = ENCODERS["siglip2"].device(device)
     if chosen.type == "cpu":
         limit_threads()
     if decoder_only:

@@ -15,22 +15,14 @@ def fetch(
     prior: options.Prior = None,
 ) -> None:
     """Fill the model cache, so that a server starts without a network and writes nothing there."""
-    import torch
-
     from lexpact.language.phrases import PhraseParser
     from lexpact.language.tagger import base_folder
     from lexpact.model_cache import cache_root
-    from lexpact.perception.encoders import PHOTO_ENCODERS, choice_of, photo_encoder
-    from lexpact.perception.siglip_export import PRECISIONS, exported_folder
-    from lexpact.prior_files import read_prior
+    from lexpact.perception.encoders import read_photo_prior
 
     PhraseParser()
     base_folder()
-    choice = choice_of(read_prior(prior, *PHOTO_ENCODERS.values()).encoder) if prior else "siglip"
-    if choice == "siglip":
-        exported_folder(PRECISIONS[device])
-    else:
-        photo_encoder(choice, torch.device("cpu"))
+    read_photo_prior(prior)[1].fetch(device)
     print(f"The models are in {cache_root()}")
 
 

@@ -29,10 +29,14 @@ _MODIFIERS = frozenset(
     "long looking many old one open parked ready several short small tall three topped two "
     "various very wearing wooden young".split()
 )
-COLORS = "black blue brown gray green grey pink purple red white yellow".split()
+COLORS = "black blue brown gray green grey orange pink purple red white yellow".split()
 _PLACES = frozenset("above across at down from in of on over through".split())
 _COMPOUND_OPENERS = frozenset("cell fire hot parking stop street teddy tennis traffic".split())
 _SCENERY = frozenset("air floor ground sky slice slices".split())
+_SETTINGS = frozenset(
+    "air beach city day field forest grass hill hillside mountain night ocean park road room sky "
+    "slope snow street time water".split()
+)
 _DOINGS = POSTURES | {"eating", "holding", "playing", "watching", "wearing"}
 _VERBS = frozenset("are flies has holds is rides sit sits stands".split())
 _PARTICIPLES = frozenset("covered cut filled parked posing surrounded topped".split())
@@ -59,6 +63,12 @@ def is_name(text: str) -> bool:
     if last in COLORS and before[-1:] != ["in"]:
         return False
     return not FRAMES & set(words[:2])
+
+
+def is_scenery(text: str) -> bool:
+    """Whether it says only where or when, as "snowy hill" and "night time" do."""
+    words = text.split()
+    return words[-1] in _SETTINGS and not _LINKS.intersection(words)
 
 
 def short_names(phrases: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from lexpact.language.rarity import frequency
 from lexpact.language.text import UNSPACED, unaccented
 
 _SUSPECT = 3.3  # on the Zipf scale; commoner words are taken as they are
+_ENGLISH_GLUE, _GLUE_WORDS = 5.5, 150
 _ENGLISH_WORDS = 30_000
 _MOST_SPELLINGS = 5
 _SHORT = 3  # letters: too many other words are one letter from such a word
@@ -19,6 +20,11 @@ def is_suspect(word: str) -> bool:
     """Never one with a digit: "47b" and "47c" are two names."""
     letters = regex.fullmatch(r"[\p{L}\p{M}]{3,30}", word) and not UNSPACED.search(word)
     return bool(letters) and frequency(word) < _SUSPECT
+
+
+def is_foreign_glue(word: str) -> bool:
+    """Such as "le" and "den": what follows is no misspelt English."""
+    return frequency(word) < _ENGLISH_GLUE and word in _foreign_glue()
 
 
 def near(word: str, others: Collection[str]) -> list[str]:
@@ -59,3 +65,10 @@ def _english() -> list[str]:
     from wordfreq import top_n_list
 
     return [word for word in top_n_list("en", _ENGLISH_WORDS) if word.isascii() and word.isalpha()]
+
+
+@cache
+def _foreign_glue() -> set[str]:
+    from wordfreq import top_n_list
+
+    return {word for code in ("es", "de", "fr") for word in top_n_list(code, _GLUE_WORDS, "small")}

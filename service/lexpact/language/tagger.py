@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from lexpact.language.text import emoji_name
+from lexpact.language.text import HAN, emoji_name
 from lexpact.model_cache import cached_folder, hub_folder
 
 REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
@@ -19,6 +19,7 @@ _FILES = ["model.safetensors", "tokenizer.json"]
 _LAYERS, _HEADS = 6, 12
 _OPENING, _ANSWER, _UNKNOWN, _CLOSING = 101, 103, 100, 102  # [CLS], [MASK], [UNK], [SEP]
 _PIECES_PER_WORD = 6
+_RARE_PIECES = range(15_000, 29_000)
 
 
 def base_folder() -> Path:
@@ -47,6 +48,8 @@ class Tagger:
         for word in words:
             starts.append(len(pieces))
             spelt = self._tokenizer.encode(emoji_name(word) or word, add_special_tokens=False).ids
+            if spelt == [_UNKNOWN] and HAN.fullmatch(word):  # a rare piece tells it from others
+                spelt.append(_RARE_PIECES[ord(word) % len(_RARE_PIECES)])
             pieces += spelt[:_PIECES_PER_WORD] or [_UNKNOWN]
         return [*pieces, _CLOSING], starts
 

@@ -11,6 +11,9 @@ _PUNCTUATION = regex.compile(r"(?!(?<=\w)['-]\w)\p{P}")
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}|\p{Regional_Indicator}{2}")
 _APART = regex.compile(rf"({_PUNCTUATION.pattern}|{_EMOJI.pattern})\p{{Emoji_Modifier}}?")
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}]\p{Mn}*)\p{Mn}")
+HAN = regex.compile(r"\p{Han}")
+_CHINESE_PARTS = regex.compile(r"\p{Han}|\P{Han}+")
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
@@ -29,6 +32,11 @@ def plain(text: str) -> str:
 def tokens(text: str) -> list[str]:
     """Words, emoji and punctuation marks."""
     return _APART.sub(r" \1 ", tidy(text)).split()
+
+
+def characters(token: str) -> list[str]:
+    """Those of a Chinese token, which may be a whole sentence; any other stays whole."""
+    return [token] if _KANA.search(token) else _CHINESE_PARTS.findall(token)
 
 
 def is_punctuation(token: str) -> bool:

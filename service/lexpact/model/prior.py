@@ -68,6 +68,11 @@ class Prior:
         center = self._center.cpu()
         return functional.cosine_similarity(vectors - center, other - center, dim=-1)
 
+    def nudged(self, vector: torch.Tensor, direction: torch.Tensor) -> torch.Tensor:
+        """Adds to the unit direction in which the vector lies from the mean object."""
+        center = self._center.cpu()
+        return center + functional.normalize(vector - center, dim=-1) + direction
+
     def adapted(self, delta: Weights) -> Decoder:
         """`delta` is empty, has `tokens` and their `rows`, or has every weight."""
         if "output" in delta:

@@ -8,7 +8,7 @@ from itertools import product
 import torch
 
 from lexpact.errors import Reason, RefusedError
-from lexpact.perception.embeddings import ObjectEmbeddings
+from lexpact.perception.embeddings import Likeness, ObjectEmbeddings
 
 RGB = struct.Struct("<3d")
 # Waves over the RGB cube, after Monroe et al. (2017), let a shallow network carve out any region.
@@ -32,6 +32,7 @@ def color_hsl(content: bytes) -> tuple[float, float, float]:
 class ColorEncoder:
     name = "rgb-waves-1"
     dimensions = DIMENSIONS
+    likeness = Likeness(strict=3.5, lenient=5.5)
 
     def see(self, contents: Sequence[bytes]) -> ObjectEmbeddings:
         return ObjectEmbeddings.of(self.encode(contents))

@@ -39,8 +39,25 @@ def head_bytes(width: int) -> int:
     return 2 * 4 * width
 
 
+class Likeness(NamedTuple):
+    """The distance between two appearances from which they show different objects."""
+
+    strict: float  # for an object that was seen among look-alikes
+    lenient: float  # for one that wasn't
+
+
 class Encoder(Protocol):
     name: str
     dimensions: int
+    likeness: Likeness
 
     def see(self, contents: Sequence[bytes], /) -> ObjectEmbeddings: ...
+
+
+class TextTower(Protocol):
+    """Puts texts in the space of an encoder's photos."""
+
+    name: str
+    logit_scale: float
+
+    def encode_texts(self, texts: Sequence[str], /) -> torch.Tensor: ...

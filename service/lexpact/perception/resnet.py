@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from lexpact.errors import LexpactError
 from lexpact.model_cache import cache_root, hub_folder
-from lexpact.perception.embeddings import ObjectEmbeddings
+from lexpact.perception.embeddings import Likeness, ObjectEmbeddings
 from lexpact.perception.tower import Tower
 
 NAMES = {"resnet152": "resnet152-imagenet1k-v1", "resnet50": "resnet50-a1-in1k-767268603ca0"}
@@ -24,6 +24,9 @@ class Resnet:
     """The pooled output of the last block, as a unit vector on the CPU."""
 
     dimensions = 2048
+    likeness = Likeness(strict=0.45, lenient=0.7)
+    tower = None
+    providers: Sequence[str] = ()
 
     def __init__(self, architecture: str, device: torch.device, remember: bool = False) -> None:
         try:

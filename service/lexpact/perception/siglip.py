@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from tokenizers import Tokenizer
 from torch.nn import functional
 
 from lexpact.errors import LexpactError
 from lexpact.limits import abridged
-from lexpact.perception.embeddings import ObjectEmbeddings
+from lexpact.perception.checkpoints import Checkpoint
+from lexpact.perception.embeddings import ObjectEmbeddings, TextTower
 from lexpact.perception.siglip_export import (
     IMAGE_SIDE,
-    NAME,
     PRECISIONS,
     TEXT_TOKENS,
     Precision,
@@ -26,29 +26,41 @@ from lexpact.perception.siglip_export import (
 from lexpact.perception.tower import Tower
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-_END_OF_TEXT = 1  # SigLIP pads with it too
+_END_OF_TEXT = 1
+_GREY = (128, 128, 128)
 _MOST_WINDOWS = 2
 
 
 class Siglip:
     """Unit vectors, on the CPU, in the space that photos and texts share."""
 
-    name = NAME
     dimensions = 768
 
     def __init__(
-        self, device: torch.device, remember: bool = False, precision: Precision | None = None
+        self,
+        checkpoint: Checkpoint,
+        device: torch.device,
+        remember: bool = False,
+        precision: Precision | None = None,
     ) -> None:
-        folder = exported_folder(precision or PRECISIONS[device.type])
+        self.checkpoint, self.name = checkpoint, checkpoint.name
+        self.logit_scale, self.likeness = checkpoint.logit_scale, checkpoint.likeness
+        folder = exported_folder(checkpoint, precision or PRECISIONS[device.type])
         image, text = (open_tower(folder / f"{name}.onnx", device) for name in ("image", "text"))
         self._image_tower = Tower(partial(_run, image), device, folder.name if remember else None)
         self._text_tower = Tower(partial(_run, text), device, folder.name if remember else None)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.encode_special_tokens = True  # "<eos>" in a message is just text
         self.providers: list[str] = image.get_providers()
+
+    @property
+    def tower(self) -> TextTower:
+        return self
 
     def see(self, photos: Sequence[bytes]) -> ObjectEmbeddings:
         """Encode photos as normalize_photo returns them."""
-        rows = self._image_tower(np.stack([pixels(photo) for photo in photos]))
+        rows = self._image_tower(np.stack([pixels(photo, self.checkpoint) for photo in photos]))
         # The parts' mean tells look-alikes apart better than the whole, which keeps only the gist.
         return ObjectEmbeddings(
             rows[:, 0], functional.normalize(rows[:, 1:].mean(1), dim=-1), rows[:, 1:]
@@ -62,19 +74,22 @@ class Siglip:
         return functional.normalize(torch.stack(means), dim=-1)
 
     def _windows(self, text: str) -> np.ndarray:
-        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
+        ids = self._tokenizer.encode(text.lower(), add_special_tokens=False).ids
         ids = abridged(ids, _MOST_WINDOWS * (TEXT_TOKENS - 1))
         parts = np.array_split(ids, max(1, -(-len(ids) // (TEXT_TOKENS - 1))))
         # The tower reads its vector from the last position, so the padding can't be cut.
-        rows = np.full((len(parts), TEXT_TOKENS), _END_OF_TEXT, dtype=np.int64)
+        rows = np.full((len(parts), TEXT_TOKENS), self.checkpoint.padding, dtype=np.int64)
         for row, part in zip(rows, parts, strict=True):
-            row[: len(part)] = part
+            row[: len(part) + 1] = [*part, _END_OF_TEXT]
         return rows
 
 
-def pixels(photo: bytes) -> np.ndarray:
+def pixels(photo: bytes, checkpoint: Checkpoint) -> np.ndarray:
     """The image tower's input: (3, 224, 224) in [-1, 1]."""
-    square = Image.open(io.BytesIO(photo)).resize((IMAGE_SIDE,) * 2, Image.Resampling.BICUBIC)
+    picture: Image.Image = Image.open(io.BytesIO(photo))
+    if checkpoint.keeps_shape:
+        picture = ImageOps.pad(picture, (max(picture.size),) * 2, color=_GREY)
+    square = picture.resize((IMAGE_SIDE,) * 2, Image.Resampling.BICUBIC)
     return np.asarray(square, dtype=np.float32).transpose(2, 0, 1) / 127.5 - 1
 
 

@@ -14,10 +14,8 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from lexpact.model_cache import cache_root, cached_folder, hub_folder
+from lexpact.perception.checkpoints import Checkpoint
 
-REPOSITORY = "google/siglip-base-patch16-224"
-REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
-NAME = f"siglip-base-patch16-224-{REVISION[:12]}"
 IMAGE_SIDE = 224
 TEXT_TOKENS = 64
 _PARTS_PER_SIDE = 7  # of 2 × 2 patches each
@@ -74,7 +72,8 @@ class _LastPosition(torch.nn.Module):
         self.tower = tower
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
-        states, (*layers, last) = self.tower.embeddings(batch), self.tower.encoder.layers
+        embeddings, (*layers, last) = self.tower.embeddings, self.tower.encoder.layers
+        states = embeddings.token_embedding(batch) + embeddings.position_embedding.weight
         for layer in layers:
             states = layer(states, None)
         normed, attention = last.layer_norm1(states), last.self_attn
@@ -87,15 +86,30 @@ class _LastPosition(torch.nn.Module):
         return functional.normalize(self.tower.head(self.tower.final_layer_norm(states))[:, 0])
 
 
-def exported_folder(precision: Precision) -> Path:
+class _ByteTable(torch.nn.Module):
+    """The tokens' table in 8 bits. SigLIP 2's is half of its checkpoint."""
+
+    def __init__(self, table: torch.Tensor) -> None:
+        super().__init__()
+        scales = table.abs().amax(1, keepdim=True) / 127
+        self.scales = torch.nn.Buffer(scales)
+        self.rows = torch.nn.Buffer(table.div_(scales).round_().to(torch.int8))
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        rows, scales = (functional.embedding(tokens, each) for each in (self.rows, self.scales))
+        return rows.float() * scales
+
+
+def exported_folder(checkpoint: Checkpoint, precision: Precision) -> Path:
     """The folder with image.onnx, text.onnx and tokenizer.json."""
-    return cached_folder(f"{NAME}-{precision}", partial(_export, precision))
+    return cached_folder(f"{checkpoint.name}-{precision}", partial(_export, checkpoint, precision))
 
 
-def is_obtainable(precision: Precision) -> bool:
+def is_obtainable(checkpoint: Checkpoint, precision: Precision) -> bool:
     """Whether the export exists or can be made. An image has only one, in a read-only cache."""
     root = cache_root()
-    return (root / f"{NAME}-{precision}").is_dir() or not root.exists() or os.access(root, os.W_OK)
+    exists = (root / f"{checkpoint.name}-{precision}").is_dir()
+    return exists or not root.exists() or os.access(root, os.W_OK)
 
 
 def probe_model() -> bytes:
@@ -113,24 +127,27 @@ def probe_model() -> bytes:
     """).SerializeToString()
 
 
-def download() -> Path:
-    """The original checkpoint."""
-    return hub_folder(REPOSITORY, REVISION, ["config.json", "model.safetensors", "tokenizer.json"])
+def download(checkpoint: Checkpoint) -> Path:
+    files = ["config.json", "model.safetensors", "tokenizer.json"]
+    return hub_folder(checkpoint.repository, checkpoint.revision, files)
 
 
-def _export(precision: Precision, folder: Path) -> None:
+def _export(checkpoint: Checkpoint, precision: Precision, folder: Path) -> None:
     import onnx  # these take seconds, and only the first start needs them
     import transformers
 
     from lexpact.perception.quantization import quantize
 
-    print(f"First use: fetching {REPOSITORY} (813 MB) into {cache_root()}", file=sys.stderr)
-    source = download()
+    what = f"{checkpoint.repository} ({checkpoint.megabytes:,} MB)"
+    print(f"First use: fetching {what} into {cache_root()}", file=sys.stderr)
+    source = download(checkpoint)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     logging.getLogger("onnxscript").setLevel(logging.ERROR)
     model = transformers.SiglipModel.from_pretrained(source, attn_implementation="eager")
+    embeddings: Any = model.text_model.embeddings
+    embeddings.token_embedding = _ByteTable(embeddings.token_embedding.weight.detach())
     towers = {
         "image": (_WholeAndParts(model.vision_model), torch.zeros(2, 3, IMAGE_SIDE, IMAGE_SIDE)),
         "text": (_LastPosition(model.text_model), torch.ones(2, TEXT_TOKENS, dtype=torch.int64)),

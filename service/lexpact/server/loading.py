@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from PIL import Image
@@ -19,10 +20,10 @@ from lexpact.language.phrases import PhraseParser
 from lexpact.language.reader import Reader
 from lexpact.model.prior import Prior
 from lexpact.perception.colors import ColorEncoder
-from lexpact.perception.embeddings import Encoder, ObjectEmbeddings
-from lexpact.perception.encoders import PHOTO_ENCODERS, choice_of, device_for, photo_encoder
+from lexpact.perception.embeddings import ObjectEmbeddings
+from lexpact.perception.encoders import PhotoEncoder, read_photo_prior
+from lexpact.perception.namer import Namer
 from lexpact.perception.photo_lexicon import PhotoLexicon
-from lexpact.perception.siglip import Siglip
 from lexpact.prior_files import SHIPPED, PriorFiles, read_prior
 from lexpact.server.settings import Settings
 
@@ -47,22 +48,21 @@ class Loaded:
 def load(settings: Settings, remember: bool = False) -> Loaded:
     """With `remember`, the encoders keep their outputs in the model cache, for benchmarks."""
     limit_threads(settings.threads)
-    photos = read_prior(settings.prior or SHIPPED / KindName.PHOTO, *PHOTO_ENCODERS.values())
+    photos, choice = read_photo_prior(settings.prior)
     colors = read_prior(settings.color_prior or SHIPPED / KindName.COLOR, ColorEncoder.name)
-    choice = choice_of(photos.encoder)
-    device = device_for(choice, settings.device)
+    device = choice.device(settings.device)
     parser = PhraseParser(settings.spacy_model)
-    scorer = Scorer.read(settings.scorer or SHIPPED / "listener/scorer.json")
-    encoder = photo_encoder(choice, device, remember)
+    scorer = Scorer.read(settings.scorer or choice.fitted / "scorer.json")
+    student = settings.text_student or choice.fitted / "text-student"
+    encoder = choice.open(device, remember)
     limit_threads(1)  # or this thread would keep a team of its own; see Scheduler._work
     try:
         kinds = {
-            KindName.PHOTO: _photo_kind(photos, encoder, settings, device),
+            KindName.PHOTO: _photo_kind(photos, encoder, student, device),
             KindName.COLOR: color_kind(colors, device),
         }
         reader = Reader(settings.reader or SHIPPED / "listener/reader.safetensors")
-        providers = encoder.providers if isinstance(encoder, Siglip) else []
-        loaded = Loaded(kinds, parser, reader, scorer, device, providers)
+        loaded = Loaded(kinds, parser, reader, scorer, device, list(encoder.providers))
         _warm_up(loaded.models(PRESETS["default"], DenyList()))
     finally:
         limit_threads(settings.threads)
@@ -70,15 +70,16 @@ def load(settings: Settings, remember: bool = False) -> Loaded:
 
 
 def _photo_kind(
-    files: PriorFiles, encoder: Encoder, settings: Settings, device: torch.device
+    files: PriorFiles, encoder: PhotoEncoder, folder: Path, device: torch.device
 ) -> Kind:
-    if not isinstance(encoder, Siglip):
+    if encoder.tower is None:
         return decoder_kind(files, encoder, device)
-    student = read_prior(settings.text_student or SHIPPED / "text-student", Siglip.name)
+    student = read_prior(folder, encoder.name)
     if "radius" not in student.tensors:
-        raise LexpactError(f"{settings.text_student} is a prior, and not a text student.")
-    lexicon = PhotoLexicon(encoder, files.tensors["pool_vectors"], student)
-    return Kind(files, encoder, lexicon, Prior(files.tensors, device))
+        raise LexpactError(f"{folder} is a prior, and not a text student.")
+    lexicon = PhotoLexicon(encoder.tower, files.tensors["pool_vectors"], student)
+    namer = Namer(files.glossary, encoder.tower.logit_scale) if files.glossary else None
+    return Kind(files, encoder, lexicon, Prior(files.tensors, device), namer)
 
 
 def _warm_up(models: Models) -> None:

@@ -24,6 +24,7 @@ _CLASS_OF = (
 )
 _NOUNS = frozenset(WORDS["noun"])
 _LANGUAGES = "es fr de it pt nl sv pl ru el tr fi ar hi he ko ja zh".split()
+_GLUE_WORDS = 80
 _EMOJI = "💊🐈🐕☕🍎🧸🔑📱👓🎒🥛🍼🚗📕🧣"
 
 
@@ -40,6 +41,11 @@ def written(text: str) -> Words:
 
 
 _OWNERS = frozenset(WORDS["first_name"] + WORDS["kin"])
+
+
+def foreign_class(word: str, language: str) -> WordClass:
+    """A language's commonest words are its glue."""
+    return WordClass.GLUE if word in top_n_list(language, _GLUE_WORDS) else WordClass.PLAIN
 
 
 class Phrases:
@@ -144,6 +150,13 @@ class Phrases:
         language = self._draw.choice(_LANGUAGES)
         words = self._draw.choices(_common_words(language)[300:], k=self._draw.randint(1, 3))
         return classed(("" if language in ("ja", "zh") else " ").join(words), WordClass.PLAIN)
+
+    def foreign_thing(self, thing: str, language: str) -> str:
+        """Often with another word at its end, so that the reader doesn't learn the list."""
+        if self._chance(0.6):
+            return thing
+        word = self._draw.choice(_common_words(language)[1500:])
+        return thing[:-2] + word if language == "zh" else " ".join([*thing.split()[:-1], word])
 
     def _described(self) -> Words:
         tail = written(self.pick("tail")) if self._chance(0.16) else []

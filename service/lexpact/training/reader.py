@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from pydantic import BaseModel
 from safetensors.torch import save
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from lexpact.games import speech
-from lexpact.games.files import read_lines
+from lexpact.language.reader import read_deltas
 from lexpact.language.request import Act, Role, WordClass
 from lexpact.language.tagger import MOST_PIECES, Tagger
+from lexpact.language.text import characters
 from lexpact.model.decoder import Weights
 from lexpact.text_files import read_text
 from lexpact.training.coco import read_splits
 from lexpact.training.loop import Schedule, fit
 from lexpact.training.reader_sentences import Corpora, Generator, Sentence
+from lexpact.training.things import read_names
 
 _RANK, _WIDTH = 32, 384
 _PIECES_PER_BATCH = 512
@@ -29,10 +30,6 @@ _SMOOTHING = 0.02  # so that it stays able to doubt
 _CHECKED = 500
 _UNKNOWN = -100
 _WANTING = ("find_phone", "order", "car_rental")  # intents that do ask for a thing
-
-
-class _Names(BaseModel):
-    names: list[str]
 
 
 class _Batch(NamedTuple):
@@ -45,8 +42,7 @@ class _Batch(NamedTuple):
 def read_corpora(folder: Path) -> Corpora:
     """From the folder of speech, and from `names` and `coco` beside it."""
     data = folder.resolve().parent
-    lists = [read_lines(path, _Names) for path in sorted(data.glob("names/*.jsonl"))]
-    nouns = sorted({name.lower() for rows in lists for row in rows for name in row.names})
+    nouns = sorted({name.lower() for names in read_names(data) for name in names})
     expressions = read_text(data / "coco/referring_expressions.txt").splitlines()
     scenes = read_splits(data / "coco", None)[0]
     captions = [text for scene in scenes for text in scene.captions][: len(expressions) // 2]
@@ -59,22 +55,24 @@ def read_corpora(folder: Path) -> Corpora:
     )
 
 
-def train_reader(corpora: Corpora, count: int, out: Path, work: Path) -> float:
+def train_reader(
+    corpora: Corpora, count: int, out: Path, work: Path, start: Path | None = None
+) -> float:
     """Returns the share of further generated sentences that it reads wholly right."""
-    generator = Generator(corpora, seed=0)
+    generator = Generator(corpora, seed=int(bool(start)))
     sentences = [generator.sentence() for _ in range(count + _CHECKED)]
     tagger = Tagger({})
-    learnt = _fresh_weights(tagger.weights)
+    learnt = read_deltas(start) if start else _fresh_weights(tagger.weights)
     tagger.weights |= learnt
     batches = _batches(tagger, sentences[_CHECKED:])
-    checkpoint = (
-        work / f"reader-{hashlib.sha256(repr(sentences).encode()).hexdigest()[:16]}.safetensors"
-    )
+    run = hashlib.sha256(repr(sentences).encode() + save(learnt))
+    checkpoint = work / f"reader-{run.hexdigest()[:16]}.safetensors"
 
     def loss_of(numbers: torch.Tensor) -> torch.Tensor:
         return _loss(tagger, batches[int(numbers)])
 
-    fit("The reader", learnt, loss_of, len(batches), Schedule(1, 1, _LEARNING_RATE), checkpoint)
+    schedule = Schedule(1, 1, _LEARNING_RATE / 2 if start else _LEARNING_RATE)
+    fit("The reader", learnt, loss_of, len(batches), schedule, checkpoint)
     out.write_bytes(save({name: weight.half() for name, weight in learnt.items()}))
     right = [_is_right(tagger, batch) for batch in _batches(tagger, sentences[:_CHECKED])]
     return torch.cat(right).float().mean().item()
@@ -114,9 +112,10 @@ def _batches(tagger: Tagger, sentences: Sequence[Sentence]) -> list[_Batch]:
 
 
 def _example(tagger: Tagger, sentence: Sentence) -> _Batch:
-    pieces, starts = tagger.encode([token.text for token in sentence.tokens], sentence.is_answer)
+    parts = [t._replace(text=part) for t in sentence.tokens for part in characters(t.text)]
+    pieces, starts = tagger.encode([token.text for token in parts], sentence.is_answer)
     roles, classes = [[False] * len(Role)] * len(pieces), [_UNKNOWN] * len(pieces)
-    for start, token in zip(starts, sentence.tokens, strict=True):
+    for start, token in zip(starts, parts, strict=True):
         roles[start] = [role in token.roles for role in Role]
         classes[start] = _UNKNOWN if token.word_class is None else token.word_class
     return _Batch(*map(torch.tensor, (pieces, sentence.act, roles, classes)))

@@ -12,7 +12,7 @@ import regex
 
 from lexpact.language.request import LOCATING, Act, Role, WordClass
 from lexpact.language.text import is_punctuation, plain, tokens
-from lexpact.training.phrases import WORDS, Phrases, Words, classed, written
+from lexpact.training.phrases import WORDS, Phrases, Words, classed, foreign_class, written
 
 _TEMPLATES = Path(__file__).with_name("sentences")
 _MARKS = dict(zip("WANPRLXTD", list(Role)[1:], strict=True))
@@ -46,13 +46,28 @@ class Corpora:
 
 
 def read_templates() -> dict[str, list[tuple[Act, str]]]:
-    """By file. A line `## act` starts each section."""
-    templates: dict[str, list[tuple[Act, str]]] = {}
-    for path in sorted(_TEMPLATES.glob("*.txt")):
-        for section in path.read_text(encoding="utf-8").split("## ")[1:]:
-            act, *lines = filter(str.strip, section.splitlines())
-            templates.setdefault(path.stem, []).extend((Act[act.upper()], line) for line in lines)
-    return templates
+    """By file."""
+    return {path.stem: _acts(_sections(path)) for path in sorted(_TEMPLATES.glob("*.txt"))}
+
+
+def read_languages() -> dict[str, tuple[list[tuple[Act, str]], list[str]]]:
+    """For each language besides English, its templates and the things that fill them."""
+    files = {path.stem: _sections(path) for path in sorted(_TEMPLATES.glob("languages/*.txt"))}
+    things = {language: sections.pop("things") for language, sections in files.items()}
+    return {language: (_acts(files[language]), things[language]) for language in files}
+
+
+def _sections(path: Path) -> dict[str, list[str]]:
+    """A line `## title` starts each."""
+    sections: dict[str, list[str]] = {}
+    for section in path.read_text(encoding="utf-8").split("## ")[1:]:
+        title, *lines = filter(str.strip, section.splitlines())
+        sections.setdefault(title, []).extend(lines)
+    return sections
+
+
+def _acts(sections: dict[str, list[str]]) -> list[tuple[Act, str]]:
+    return [(Act[title.upper()], line) for title, lines in sections.items() for line in lines]
 
 
 def editing_phrases(corrections: Sequence[tuple[str, str]]) -> list[str]:
@@ -81,18 +96,35 @@ class Generator:
         self._templates = [(act, line) for act, line in lines if act < Act.YES]
         self._chat = templates["chat"]
         self._requests = [line for act, line in self._templates if act is Act.REQUEST]
+        self._languages = read_languages()
         self._edits = editing_phrases(corpora.corrections)
 
     def sentence(self) -> Sentence:
         shares = {
             self._templated: 66, self._bare: 8, self._answer: 9, self._described: 9,
             self._unrelated: 7, self._corrected: 3, self._in_chat: 3.5, self._rambling: 0.5,
+            self._foreign: 40,
         }  # fmt: skip
         return self._as_typed(self._draw.choices(list(shares), list(shares.values()))[0]())
 
     def _templated(self) -> Sentence:
         act, template = self._draw.choice(self._templates)
         return Sentence(act, self._polite(self._filled(template)))
+
+    def _foreign(self) -> Sentence:
+        language = self._draw.choice(list(self._languages))
+        templates, things = self._languages[language]
+        act, template = (
+            (Act.REQUEST, "[W {thing}]") if self._chance(0.1) else self._draw.choice(templates)
+        )
+
+        def thing(_: object) -> str:
+            return self._phrases.foreign_thing(self._draw.choice(things), language)
+
+        words = self._filled(_SLOT.sub(thing, template))
+        return Sentence(
+            act, [w._replace(word_class=foreign_class(w.text, language)) for w in words]
+        )
 
     def _bare(self) -> Sentence:
         places = ["[P {place}]", "[R {relation}] [L {np}]", "[R {relation}] [L {surface}]"]

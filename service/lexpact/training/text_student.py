@@ -1,6 +1,5 @@
 """Trains an imitation of the text tower, which is too slow for many texts."""
 
-import random
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,17 +7,16 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm
 
-from lexpact.language.phrases import PhraseParser
-from lexpact.language.vocabulary import Vocabulary
 from lexpact.model.packing import Tokens
-from lexpact.perception.siglip import Siglip
+from lexpact.perception.embeddings import TextTower
 from lexpact.perception.text_student import TextStudent
 from lexpact.prior_files import write_prior
-from lexpact.training.short_texts import short_texts
+from lexpact.training.student_texts import student_texts, vocabulary_of
+from lexpact.training.things import Things
 from lexpact.training.vectors import text_vectors
 
 _EPOCHS, _BATCH = 16, 128
-_VOCABULARY, _WIDTH = 4096, 384
+_WIDTH = 384
 
 
 def imitate(
@@ -45,20 +43,21 @@ def imitate(
     return student, cosine
 
 
-def distill(captions: Sequence[str], count: int, out: Path, work: Path, tower: Siglip) -> float:
+def distill(
+    captions: Sequence[str],
+    things: Things | None,
+    count: int,
+    out: Path,
+    work: Path,
+    tower: TextTower,
+) -> float:
     """Write the student that Speak judges its candidates with, and return its held-out cosine."""
-    whole = random.Random(0).sample(captions, len(captions))[:count]
-    short = short_texts(captions, count // 2, PhraseParser())
-    vectors = torch.cat([text_vectors(tower, texts, work) for texts in (whole, short)])
-    vocabulary = Vocabulary.train(captions, _VOCABULARY)
+    texts, vocabulary = student_texts(captions, count, things), vocabulary_of(captions, things)
+    vectors = text_vectors(tower, texts, work)
     torch.manual_seed(0)
-    order = torch.randperm(len(vectors))
-    tokens = [vocabulary.encode(text) for text in whole + short]
-    center = vectors[: len(whole)].mean(0)
-    centred = vectors[order] - center
-    student, cosine = imitate(
-        [tokens[i] for i in order.tolist()], functional.normalize(centred), len(vocabulary), _WIDTH
-    )
+    order, center = torch.randperm(len(vectors)), vectors[:count].mean(0)
+    tokens, centred = [vocabulary.encode(texts[i]) for i in order.tolist()], vectors[order] - center
+    student, cosine = imitate(tokens, functional.normalize(centred), len(vocabulary), _WIDTH)
     tensors = {f"student.{name}": weight for name, weight in student.state_dict().items()}
     # A guess is shorter than the truth by as much as it is unsure.
     tensors |= {"center": center, "radius": cosine * centred.norm(dim=1).mean()}

@@ -13,6 +13,7 @@ from lexpact.bench.speed.baseline import Baseline
 from lexpact.bench.speed.process import Server
 from lexpact.bench.speed.timing import samples, seconds, timing_row
 from lexpact.bench.speed.workload import LARGE, SMALL, Things, Workload, settle
+from lexpact.perception.checkpoints import SIGLIP2
 from lexpact.perception.photos import normalize_photo
 from lexpact.perception.siglip import Siglip
 from lexpact_client import Client
@@ -62,7 +63,7 @@ def _game(client: Client, work: Workload, things: Things, times: dict[str, list[
 
 
 def photo_rows(server: Server, work: Workload, device: torch.device, runs: int) -> list[Row]:
-    plain, photo = Siglip(device, precision="float32"), normalize_photo(work.photos["0"])
+    plain, photo = Siglip(SIGLIP2, device, precision="float32"), normalize_photo(work.photos["0"])
     passes = samples(lambda: plain.see([photo]), 4 * runs)
     session, rows = new_session(server.client), [timing_row("Baseline: an encoder pass", passes)]
     session.listen("this one", work.photos)
