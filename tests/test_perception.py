@@ -33,7 +33,7 @@ def difference(first, second):
     ("checkpoint", "precision", "least"),
     [
         (SIGLIP2, "int8", 0.995),
-        pytest.param(SIGLIP2, "float32", 0.9995, marks=pytest.mark.ci),
+        pytest.param(SIGLIP2, "float32", 0.9999, marks=pytest.mark.ci),
         pytest.param(SIGLIP, "int8", 0.996, marks=pytest.mark.ci),
     ],
 )
@@ -62,6 +62,7 @@ def test_onnx_and_torch_vectors_agree(photos, checkpoint, precision, least):
     square = [14 * row + column for row in (4, 5) for column in (10, 11)]  # row 2, column 5
     part = torch.nn.functional.normalize(model.vision_model.head(patches[:, square]))
     assert (embeddings.parts[:, 7 * 2 + 5] * part).sum(1).min() > 1 - 5 * (1 - least)
+    least = min(least, 0.998)  # the tokens' table is in 8 bits at either precision
     assert (encoder.encode_texts(texts) * reference.text_embeds).sum(1).min() > least
     assert torch.equal(encoder.encode_texts(texts)[:1], encoder.encode_texts(texts[:1]))
 
