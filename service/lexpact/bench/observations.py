@@ -19,6 +19,7 @@ from lexpact.bench.swaps import SWAPS, Swaps
 from lexpact.games.colors import Round, read_rounds, split
 from lexpact.games.recorded import RecordedGame
 from lexpact.games.variations import interleaved, photo_groups, photo_id, photos_of
+from lexpact.training.things import whole_frames
 
 FOLDS = 5
 _UNCHECKED_WEIGHT = 0.5  # of a trial whose target no listener confirmed, as in extracted chains
@@ -68,7 +69,7 @@ def observe_all(
             }
             singles = [view for each in sets.values() for thing in each for view in thing.views]
             probed = with_scene_probe(
-                lab, [*map(photos_of, recorded.values()), things.whole_frames(data)], singles
+                lab, [*map(photos_of, recorded.values()), whole_frames(data)], singles
             )
             lab.loaded = replace(lab.loaded, scorer=probed)
             sets["colours"] = things.colours(rounds, random.Random(0))

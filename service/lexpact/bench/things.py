@@ -29,7 +29,6 @@ class Thing:
 
 class _Frame(BaseModel):
     image: str
-    coco_id: int
     boxes: dict[str, tuple[float, float, float, float]]
     categories: dict[str, str]
 
@@ -73,12 +72,6 @@ def boxed_things(data: Path, scratch: Path) -> list[Thing]:
                 )
                 things.append(Thing([path], noun, [noun]))
     return things
-
-
-def whole_frames(data: Path) -> list[Path]:
-    """Scenes that aren't square, and so are padded as crops are."""
-    frames = read_lines(data / "refcoco/frames.jsonl", _Frame)
-    return [data / "refcoco" / frame.image for frame in frames if frame.coco_id % 2 == 0]
 
 
 def colours(rounds: Sequence[Round], draw: random.Random) -> list[Thing]:

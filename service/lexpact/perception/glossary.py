@@ -43,7 +43,7 @@ class Glossary:
             return cls(**json.loads(file.metadata()["words"]), **vectors)
 
     def write(self, folder: Path) -> None:
-        names = [field.name for field in fields(self)]
-        words = {name: getattr(self, name) for name in names[:4]}
-        vectors = {name: getattr(self, name).half() for name in names[4:]}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        vectors = {k: v.half() for k, v in values.items() if isinstance(v, torch.Tensor)}
+        words = {k: v for k, v in values.items() if k not in vectors}
         (folder / FILE).write_bytes(save(vectors, {"words": json.dumps(words)}))

@@ -64,15 +64,24 @@ def read_things(data: Path) -> Things:
         raise LexpactError(f"{data} has no names/*.jsonl.")
     denied, names = DenyList(), Counter([*listed, *{*BROADER, *BROADER.values()}])
     nouns = sorted(n for n in names if len(n.split()) <= _NAME_WORDS and not denied.forbids(n))
-    # The odd ones are left for benchmarks.
-    frames = [f for f in read_lines(data / "refcoco/frames.jsonl", _Frame) if f.coco_id % 2 == 0]
+    frames = _training_frames(data)
     return Things(
         nouns,
         Counter({noun: names[noun] for noun in nouns}),
         _of_looks(read_lines(data / "refcoco/layouts.jsonl", _Layout)),
         _crops(frames, data / "refcoco"),
-        [Crop(data / "refcoco" / frame.image) for frame in frames],
+        list(map(Crop, whole_frames(data))),
     )
+
+
+def whole_frames(data: Path) -> list[Path]:
+    """Scenes that aren't square, and so are padded as crops are."""
+    return [data / "refcoco" / frame.image for frame in _training_frames(data)]
+
+
+def _training_frames(data: Path) -> list[_Frame]:
+    """The odd ones are left for benchmarks."""
+    return [f for f in read_lines(data / "refcoco/frames.jsonl", _Frame) if f.coco_id % 2 == 0]
 
 
 def sample_phrases(things: Things) -> list[str]:
